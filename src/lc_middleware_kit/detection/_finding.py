@@ -1,0 +1,66 @@
+"""What a scan answers: findings, or a refusal."""
+
+from typing import NamedTuple
+
+from lc_middleware_kit.errors import KitError
+
+PII_TYPES = (
+    "email",
+    "phone_number",
+    "my_number",
+    "credit_card",
+    "postal_code",
+    "address",
+    "person_name",
+    "bank_account",
+    "drivers_license",
+    "passport",
+    "residence_card",
+    "pension_number",
+    "health_insurance",
+    "date_of_birth",
+)
+"""The built-in types."""
+
+MAX_TEXT_LENGTH = 20_000_000
+"""The most characters that one scan takes."""
+
+Span = tuple[int, int]
+
+
+class Finding(NamedTuple):
+    """Where a piece of personal data stands. It never holds the value, so it is safe to log.
+
+    Attributes:
+        type: One of `PII_TYPES`, or a `Recognizer`'s type.
+        start: Offset of the first character, in code points of the original text.
+        end: Offset past the last character.
+        parts: The spans of a full name's surname, given name and so on. Empty for a single piece.
+        bare: True for unlabelled digits that merely look right, and so may be an order number.
+    """
+
+    type: str
+    start: int
+    end: int
+    parts: tuple[Span, ...] = ()
+    bare: bool = False
+
+
+class TextTooLongError(KitError):
+    """The text is longer than `MAX_TEXT_LENGTH`. None of it was scanned.
+
+    Attributes:
+        length: The text's length in characters.
+    """
+
+    code = "text_too_long"
+
+    def __init__(self, length: int) -> None:
+        super().__init__(length)
+        self.length = length
+
+    def __str__(self) -> str:
+        return (
+            f"The text has {self.length:,} characters, and at most {MAX_TEXT_LENGTH:,} can be scanned "
+            "for personal data. Send it in smaller pieces."
+        )

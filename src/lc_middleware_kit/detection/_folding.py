@@ -1,0 +1,166 @@
+"""Fold the many spellings of a text into one, and remember the way back to the original offsets."""
+
+import re
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+
+from lc_middleware_kit.detection._finding import MAX_TEXT_LENGTH, Finding, Span, TextTooLongError
+from lc_middleware_kit.detection._pattern import pattern
+
+# Folded text, and how many source characters each of its characters stands for.
+_Piece = tuple[str, int]
+
+_DASHES = "‐‑‒–—―−⁃˗﹘﹣─━➖"
+_SPACES = "\u00a0\u2000-\u200a\u202f\u205f\u3000"
+_INVISIBLE = (
+    "\u00ad\u034f\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef"
+)
+_VOICING = "\u3099\u309aﾞﾟ゛゜"
+# Full-width quotes, commas, bars and backslashes stay: they are content, never JSON or CSV syntax.
+_SAME_LENGTH = (
+    f"！＃-＋－-［］-｛｝～｡-ﾝ{_DASHES}{_SPACES}\u2e80-\u2fd5\uf900-\ufad9\u2028\u2029〠\U0001d400-\U0001d7ff"
+)
+_LIGATURES = "℡№㈱㈲㍻-㍾㋿"
+
+_ESCAPE = pattern(
+    r"\\(?<!\\\\)(?:u[0-9a-fA-F]{4}(?:\\u[0-9a-fA-F]{4})*+|\\*+(?:u[0-9a-fA-F]{4}|[nrt\"/]))"
+    r"|%[0-9a-fA-F]{2}(?:%[0-9a-fA-F]{2})*+"
+    r"|&(?:amp;)?(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8});"
+)
+_ODD = pattern(f"[{_SAME_LENGTH}{_INVISIBLE}{_VOICING}{_LIGATURES}]")
+_SAME_LENGTH_RUN = pattern(f"[{_SAME_LENGTH}][{_SAME_LENGTH}]*")
+_RESIZED_HINT = pattern(f"[{_INVISIBLE}{_VOICING}{_LIGATURES}]")
+_RESIZED = pattern(f"[{_INVISIBLE}]+|[ぁ-ヺ][{_VOICING}]|[{_LIGATURES}]")
+_LONG_VOWEL_AS_DASH = pattern(r"ー(?:(?<=[0-9)]ー)|(?<=[0-9] ー)|(?<=[A-Za-z]ー)(?=[0-9A-Za-z]))")
+_CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
+
+
+class _Offsets:
+    """Maps a rewritten text's offsets to its source's, as runs of equally wide characters."""
+
+    def __init__(self) -> None:
+        self.starts: list[int] = []
+        self.runs: list[tuple[int, int]] = []  # source offset, source characters per character
+
+    def source(self, start: int, end: int) -> Span:
+        return self._offset(start, start), self._offset(end - 1, end)
+
+    def _offset(self, character: int, offset: int) -> int:
+        index = bisect_right(self.starts, character) - 1
+        origin, width = self.runs[index]
+        return origin + (offset - self.starts[index]) * width
+
+
+class Folded:
+    """A text with escapes decoded, widths and dashes unified and invisible characters dropped."""
+
+    __slots__ = ("_layers", "text")
+
+    def __init__(self, text: str) -> None:
+        if len(text) > MAX_TEXT_LENGTH:
+            raise TextTooLongError(len(text))
+        self.text = text
+        self._layers: list[_Offsets] = []
+        if "\\" in text or "%" in text or "&" in text:
+            self._rewrite(_ESCAPE, _decode)
+        if self.text.isascii():
+            return
+        if _ODD.search(self.text):
+            self.text = _SAME_LENGTH_RUN.sub(_narrow, self.text)
+            if _RESIZED_HINT.search(self.text):
+                self._rewrite(_RESIZED, _compose)
+        if "ー" in self.text:
+            self.text = _LONG_VOWEL_AS_DASH.sub("-", self.text)
+
+    def restore(self, findings: list[Finding]) -> list[Finding]:
+        """Move findings from the folded text's offsets to the original's."""
+        for layer in reversed(self._layers):
+            findings = [
+                Finding(type, *layer.source(start, end), tuple(layer.source(*part) for part in parts), bare)
+                for type, start, end, parts, bare in findings
+            ]
+        return findings
+
+    def _rewrite(self, spelling: re.Pattern[str], read: Callable[[str], Iterable[_Piece]]) -> None:
+        text, offsets = self.text, _Offsets()
+        output: list[str] = []
+        consumed = length = 0
+
+        def emit(piece: str, origin: int, width: int) -> None:
+            nonlocal length
+            if piece:
+                offsets.starts.append(length)
+                offsets.runs.append((origin, width))
+                output.append(piece)
+                length += len(piece)
+
+        for match in spelling.finditer(text):
+            origin = match.start()
+            emit(text[consumed:origin], consumed, 1)
+            for piece, width in read(match[0]):
+                emit(piece, origin, width)
+                origin += len(piece) * width
+                if origin == match.end():  # a ligature's characters all stand for the whole of it
+                    origin = match.start()
+            consumed = match.end()
+        if consumed:
+            emit(text[consumed:], consumed, 1)
+            self.text = "".join(output)
+            self._layers.append(offsets)
+
+
+@cache
+def _narrow_forms() -> dict[int, str]:
+    forms = {}
+    for first, last in re.findall("(.)(?:-(.))?", _SAME_LENGTH):
+        for code in range(ord(first), ord(last or first) + 1):
+            form = unicodedata.normalize("NFKC", chr(code))
+            if len(form) == 1:
+                forms[code] = form
+    return (
+        forms
+        | dict.fromkeys(map(ord, _DASHES), "-")
+        | str.maketrans({"〠": "〒", "\u2028": "\n", "\u2029": "\n"})
+    )
+
+
+def _narrow(run: re.Match[str]) -> str:
+    return run[0].translate(_narrow_forms())
+
+
+def _compose(source: str) -> Iterable[_Piece]:
+    if len(source) == 2 and source[1] in _VOICING and "ぁ" <= source[0] <= "ヺ":
+        mark = "\u309a" if source[1] in "\u309aﾟ゜" else "\u3099"
+        return [(unicodedata.normalize("NFC", source[0] + mark)[0], 2)]
+    form = unicodedata.normalize("NFKC", source)
+    return [(character, 1) for character in form] if form != source else []
+
+
+def _decode(source: str) -> Iterable[_Piece]:
+    if source[0] == "%":
+        return _decode_percent(source)
+    if source[0] == "&":
+        from html import unescape  # its table of entities is slow to import
+
+        character = unescape(source.replace("&amp;", "&") if len(source) > 5 else source)
+        return [(character, len(source))] if len(character) == 1 else [(source, 1)]
+    escape = source.lstrip("\\")
+    if len(escape) == 1:
+        return [(_CONTROLS.get(escape, escape), len(source))]
+    if len(escape) == 5:
+        return [(chr(int(escape[1:], 16)), len(source))]
+    units = bytes.fromhex(source.replace("\\u", ""))
+    decoded = units.decode("utf-16-be", "surrogatepass")
+    if len(decoded) * 6 == len(source):
+        return [(decoded, 6)]
+    return [(character, 12 if character > "\uffff" else 6) for character in decoded]
+
+
+def _decode_percent(source: str) -> Iterator[_Piece]:
+    for character in bytes.fromhex(source.replace("%", "")).decode("utf-8", "surrogateescape"):
+        if "\udc80" <= character <= "\udcff":  # not UTF-8, so a percent sign that digits happen to follow
+            yield f"%{ord(character) - 0xDC00:02X}", 1
+        else:
+            yield character, 3 * len(character.encode())

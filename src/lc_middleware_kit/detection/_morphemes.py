@@ -1,0 +1,23 @@
+"""Split short stretches of Japanese into words, with SudachiPy."""
+
+import threading
+from functools import cache
+from typing import Any
+
+_local = threading.local()  # a tokenizer serves one thread at a time
+
+
+@cache
+def _dictionary() -> Any:
+    from sudachipy import Dictionary  # type: ignore[import-untyped,unused-ignore]
+
+    return Dictionary(dict="small")
+
+
+def tokenize(text: str) -> Any:
+    """Tokenize a stretch of at most a few hundred characters."""
+    try:
+        tokenizer = _local.tokenizer
+    except AttributeError:
+        tokenizer = _local.tokenizer = _dictionary().create(fields={"pos"})
+    return tokenizer.tokenize(text)

@@ -1,0 +1,101 @@
+"""Run the finders over a text and settle their overlaps."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from lc_middleware_kit.detection._draft import find_all
+from lc_middleware_kit.detection._finding import PII_TYPES, Finding
+from lc_middleware_kit.detection._folding import Folded
+from lc_middleware_kit.detection._placeholders import hide, placeholder_pattern
+from lc_middleware_kit.detection._recognizer import Recognizer
+from lc_middleware_kit.errors import ConfigurationError
+
+
+class Scanner:
+    """Finds a chosen set of types. One instance may be shared between threads.
+
+    Args:
+        types: The types to find; all built-in ones by default. A recognizer's type is always found.
+        recognizers: Your own recognizers.
+
+    Attributes:
+        types: Every type that this scanner can report.
+
+    Raises:
+        ConfigurationError: A type is unknown.
+    """
+
+    def __init__(self, types: Iterable[str] | None = None, recognizers: Iterable[Recognizer] = ()) -> None:
+        self._recognizers = tuple(recognizers) if isinstance(recognizers, Iterable) else (None,)
+        if not all(isinstance(recognizer, Recognizer) for recognizer in self._recognizers):
+            raise ConfigurationError("recognizers= takes a list of Recognizer objects.")
+        own = [recognizer.type for recognizer in self._recognizers]
+        known = tuple(dict.fromkeys([*PII_TYPES, *own]))
+        chosen = known if types is None else _names(types)
+        if unknown := [name for name in chosen if name not in known]:
+            raise ConfigurationError(f"Unknown PII type {unknown[0]!r}. The types are: {', '.join(known)}.")
+        self.types = tuple(name for name in known if name in chosen or name in own)
+        self._built_in = frozenset(chosen).intersection(PII_TYPES)
+        self._placeholders = placeholder_pattern(known)
+
+    def scan(self, text: str, *, label: str | None = None) -> list[Finding]:
+        """Find personal data in a text.
+
+        Args:
+            text: Any text: prose, JSON, CSV, HTML or a log.
+            label: The name of the field that holds the text. It counts as a JSON key would.
+
+        Returns:
+            Findings, sorted and disjoint.
+
+        Raises:
+            TextTooLongError: The text is longer than `MAX_TEXT_LENGTH`.
+        """
+        if not isinstance(text, str):
+            raise TypeError(f"Only a str can be scanned, not {type(text).__name__}.")
+        folded = Folded(text)
+        visible = hide(self._placeholders, folded.text)
+        findings = folded.restore(find_all(visible, label, self._built_in))
+        for recognizer in self._recognizers:
+            findings += folded.restore(list(recognizer._find(visible)))
+            if folded.text != text:
+                findings += recognizer._find(hide(self._placeholders, text))
+        return _disjoint(findings) if len(findings) > 1 else findings
+
+
+def scan(text: str, types: Iterable[str] | None = None) -> list[Finding]:
+    """Find personal data in a text.
+
+    Args:
+        text: Any text: prose, JSON, CSV, HTML or a log.
+        types: The types to find; all of `PII_TYPES` by default.
+
+    Returns:
+        Findings, sorted and disjoint.
+
+    Raises:
+        ConfigurationError: A type is unknown.
+        TextTooLongError: The text is longer than `MAX_TEXT_LENGTH`.
+    """
+    return _shared_scanner(None if types is None else _names(types)).scan(text)
+
+
+@lru_cache(maxsize=64)
+def _shared_scanner(types: tuple[str, ...] | None) -> Scanner:
+    return Scanner(types)
+
+
+def _names(types: Iterable[str]) -> tuple[str, ...]:
+    return (types,) if isinstance(types, str) else tuple(types)
+
+
+def _disjoint(findings: list[Finding]) -> list[Finding]:
+    """Drop what lies inside another finding and trim what sticks out, so no character is let go."""
+    kept: list[Finding] = []
+    covered = 0
+    # Of equal spans the later one wins, which is a user's recognizer.
+    for finding in sorted(reversed(findings), key=lambda finding: (finding.start, -finding.end)):
+        if finding.end > covered:
+            kept.append(finding if finding.start >= covered else finding._replace(start=covered, parts=()))
+            covered = finding.end
+    return kept
