@@ -15,3 +15,22 @@ class ConfigurationError(KitError, ValueError):
     """The kit was set up or called in a way that cannot work. The message names the fix."""
 
     code = "configuration"
+
+
+class LimitReachedError(KitError):
+    """A limit of `LimitsMiddleware` ended the turn. The thread stays usable.
+
+    Attributes:
+        limit: The option that was spent, such as `model_calls`.
+        maximum: That option's value.
+    """
+
+    code = "limit_reached"
+
+    def __init__(self, limit: str, maximum: float) -> None:
+        super().__init__(limit, maximum)
+        self.limit = limit
+        self.maximum = maximum
+
+    def __str__(self) -> str:
+        return f"The limit {self.limit}={self.maximum} was reached."

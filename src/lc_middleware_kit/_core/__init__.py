@@ -1,0 +1,1 @@
+"""What the layers share. Nothing here is public unless the top level exports it."""
