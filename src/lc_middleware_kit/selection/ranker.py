@@ -7,61 +7,121 @@ from typing import TYPE_CHECKING
 
 from langchain_core.embeddings import Embeddings
 
-from lc_middleware_kit.selection.tool_text import ToolLike, fingerprint, read_tool, snapshot
+from lc_middleware_kit.errors import ConfigurationError
+from lc_middleware_kit.selection.retriever import RankerRetriever
+from lc_middleware_kit.selection.tool_text import ToolLike
 
 if TYPE_CHECKING:
     from lc_middleware_kit.selection.catalogue import Ranking
+    from lc_middleware_kit.selection.engine import Engine
 
 
 class ToolRanker:
-    """Ranks tools for a Japanese or English query."""
+    """Ranks tools for a Japanese or English query, with no chat model.
+
+    It reads each tool's name, description and parameters. A catalogue is indexed on first use, and
+    again when its text changes. One instance can serve any number of threads and tasks.
+
+    Args:
+        embeddings: Ranks by meaning as well as by keywords. For Japanese it must be a multilingual
+            encoder. Its errors reach the caller.
+        examples: Tool name to queries that the tool should be found for.
+    """
 
     def __init__(
         self, *, embeddings: Embeddings | None = None, examples: Mapping[str, Sequence[str]] | None = None
     ) -> None:
+        if embeddings is not None and not hasattr(embeddings, "embed_documents"):
+            raise ConfigurationError("`embeddings` must be an Embeddings instance; see `init_embeddings`.")
+        if examples is not None and not isinstance(examples, Mapping):
+            raise ConfigurationError("`examples` must map each tool's name to a list of queries.")
         self._embeddings = embeddings
-        self._examples = {name: tuple(queries) for name, queries in (examples or {}).items()}
+        self._examples = {}
+        for name, queries in (examples or {}).items():
+            if not isinstance(name, str):
+                raise ConfigurationError(f"`examples` is keyed by tool name, not by {type(name).__name__}.")
+            self._examples[name] = _strings(queries, f"examples[{name!r}]")
+        self._engine: Engine | None = None
         self._lock = threading.Lock()
-        self._cached = None
 
     def rank(self, query: str, tools: Sequence[ToolLike], history: Sequence[str] = ()) -> list[str]:
-        """Return every tool's name, best first."""
-        return self._rank(query, tools, history).names
+        """Return every tool's name, best first. Ties keep the order of `tools`.
+
+        Args:
+            query: The user's latest message.
+            tools: `BaseTool`s, functions or dict schemas.
+            history: The user's earlier messages, oldest first.
+        """
+        return self._rank(query, tools, history)[0]
 
     async def arank(self, query: str, tools: Sequence[ToolLike], history: Sequence[str] = ()) -> list[str]:
         """Async twin of `rank`."""
-        return await asyncio.to_thread(self.rank, query, tools, history)
+        return (await self._arank(query, tools, history))[0]
 
     def shortlist(
         self, query: str, tools: Sequence[ToolLike], history: Sequence[str] = (), *, limit: int
     ) -> list[str] | None:
-        """Return the best `limit` names, or `None` when nothing in the query points to a tool."""
-        ranking = self._rank(query, tools, history)
-        return ranking.names[:limit] if ranking.has_signal else None
+        """Return the first `limit` names of `rank`, or `None` if nothing really points to a tool.
+
+        `None` means that the order is arbitrary, so that cutting it would hide tools at random.
+        """
+        _check_count(limit, "limit")
+        names, has_signal = self._rank(query, tools, history)
+        return names[:limit] if has_signal else None
 
     async def ashortlist(
         self, query: str, tools: Sequence[ToolLike], history: Sequence[str] = (), *, limit: int
     ) -> list[str] | None:
         """Async twin of `shortlist`."""
-        return await asyncio.to_thread(self.shortlist, query, tools, history, limit=limit)
+        _check_count(limit, "limit")
+        names, has_signal = await self._arank(query, tools, history)
+        return names[:limit] if has_signal else None
+
+    def as_retriever(self, *, k: int = 5) -> RankerRetriever:
+        """Return a retriever for stock `ToolSearchMiddleware(retriever=...)`.
+
+        When nothing in a search points to a tool, it loads them all. Past 100 tools it loads none,
+        and the middleware asks the model to search in other words.
+
+        Args:
+            k: How many tools a search loads.
+        """
+        _check_count(k, "k")
+        return RankerRetriever(self, k)
 
     def _rank(self, query: str, tools: Sequence[ToolLike], history: Sequence[str]) -> "Ranking":
-        from lc_middleware_kit.selection.catalogue import Catalogue, Ranking
-        from lc_middleware_kit.selection.semantic import SemanticIndex, passages, unit
-        from lc_middleware_kit.selection.terms import Analyzer
+        messages = _checked_history(query, history)
+        return (self._engine or self._load()).rank(query, list(tools), messages)
 
-        if not tools:
-            return Ranking([], has_signal=False)
-        key = fingerprint(tools)
+    async def _arank(self, query: str, tools: Sequence[ToolLike], history: Sequence[str]) -> "Ranking":
+        messages = _checked_history(query, history)
+        engine = self._engine or await asyncio.to_thread(self._load)
+        return await engine.arank(query, list(tools), messages)
+
+    def _load(self) -> "Engine":
+        from lc_middleware_kit.selection.engine import Engine
+
         with self._lock:
-            if not self._cached or self._cached[0] != key:
-                catalogue = Catalogue([read_tool(tool, self._examples) for tool in tools], Analyzer())
-                if self._embeddings:
-                    embed = self._embeddings.embed_documents
-                    catalogue.semantic = SemanticIndex([unit(embed(passages(t))) for t in catalogue.tools])
-                self._cached = (snapshot(key), catalogue)
-            catalogue = self._cached[1]
-        turns = [query, *reversed(history[-3:])]
-        return catalogue.rank(
-            turns, [self._embeddings.embed_query(t) for t in turns] if self._embeddings else []
-        )
+            self._engine = self._engine or Engine(self._embeddings, self._examples)
+            return self._engine
+
+
+def _checked_history(query: object, history: Sequence[str]) -> tuple[str, ...]:
+    if not isinstance(query, str):
+        raise ConfigurationError(f"`query` must be a string, not {type(query).__name__}.")
+    return _strings(history, "history")
+
+
+def _strings(values: Sequence[str], label: str) -> tuple[str, ...]:
+    if (
+        isinstance(values, str)
+        or not isinstance(values, Sequence)
+        or not all(isinstance(v, str) for v in values)
+    ):
+        raise ConfigurationError(f"`{label}` must be a list of strings.")
+    return tuple(values)
+
+
+def _check_count(count: object, label: str) -> None:
+    if not isinstance(count, int) or count < 1:
+        raise ConfigurationError(f"`{label}` must be a whole number of at least 1, not {count!r}.")

@@ -3,45 +3,68 @@
 import re
 import threading
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from functools import lru_cache
-from importlib.resources import files
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
-import snowballstemmer
+import snowballstemmer  # type: ignore[import-untyped,unused-ignore]
 
-if TYPE_CHECKING:
-    from sudachipy import Tokenizer
+from lc_middleware_kit.selection.loanwords import english_sound, katakana_sound
+from lc_middleware_kit.selection.vocabulary import Vocabulary, is_generic
 
-Word = dict[str, float]
-"""The terms by which one word can match, each with how closely it stands for the word."""
+# How closely each kind of term stands for its word; the dictionary form is 1.
+_SYNONYM = 0.7
+_PREFIX = 0.6
+_KANJI = 0.3
 
-W = dict(concept=0.9, related=0.6, synonym=0.6, reading=0.5, bigram=0.5, kanji=0.25, prefix=0.5, generic=0.5)
+_PREFIX_LENGTH = 5
 _LONGEST_PHRASE = 4
 
-_JAPANESE = "々〆ぁ-ゖァ-ヺー㐀-鿿\U00020000-\U0003ffff"
-# Sudachi refuses long input, so a run is cut at 1,000 characters.
-_RUN = re.compile(rf"([{_JAPANESE}]{{1,1000}})|[^\W\d_{_JAPANESE}]+")
+_JAPANESE_LETTERS = "々〆ぁ-ゖァ-ヺー㐀-鿿\U00020000-\U0003ffff"
+JAPANESE = re.compile(f"[{_JAPANESE_LETTERS}]")
+# Sudachi refuses long input, so a Japanese run is cut at 1,000 characters.
+_RUN = re.compile(rf"([{_JAPANESE_LETTERS}]{{1,1000}})|[^\W\d_{_JAPANESE_LETTERS}]{{1,100}}")
 _CAMEL_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_KANJI = re.compile("[㐀-鿿]")
-_CONTENT = frozenset({"名詞", "動詞", "形容詞", "形状詞", "接尾辞", "接頭辞", "副詞"})
+_IDEOGRAPH = re.compile("[㐀-鿿]")
+_KATAKANA_WORD = re.compile("[ァ-ヺー]+")
+_CONTENT_CLASSES = frozenset({"名詞", "動詞", "形容詞", "形状詞", "接尾辞", "接頭辞"})
 _STOP_WORDS = frozenset(
     """
-    a about after all also am an and any are as at be been being both but by can could d did do does don
-    each for from had has have he her here his how i if in into is it its just let like ll m may me might more
-    most much must my need no not of on only or other our out over please re s she should so some such t
+    about after all also am an and any are as at be been being both but by can could did do does don
+    each for from had has have he her here his how if in into is it its just let like ll may me might more
+    most much must my need no not of on only or other our out over please re she should so some such
     than that the their them then there these they this those through to too up us ve very want was we were
     what when where whether which while who why will with would you your
-    為る 有る 居る 成る 出来る 下さる 呉れる 貰う 頂く 致す 欲しい 願う 御 事 物 方 為 様 さん 君 ちゃん 無い 良い
-    遣る 置く 仕舞う 言う 教える どう そう こう 一寸 少し もう 達 等 的 用 何 つ
+    為る 有る 居る 成る 出来る 下さる 呉れる 貰う 頂く 致す 欲しい 願う 遣る 言う 教える 無い 良い
+    御 事 物 方 為 様 さん 君 ちゃん 達 等 的 用 何 つ よう そう
     """.split()  # noqa: SIM905
 )
 
 
+class Word(NamedTuple):
+    """One word or phrase of a text.
+
+    Attributes:
+        terms: What it can match, each with how closely that stands for the word.
+        japanese: Whether it is written in Japanese.
+        sound: Its outline as a loanword, if it has one.
+        generic: Whether it would fit almost any tool.
+        topical: Whether it could name a new topic, as a name, number or affix does not.
+        translated: Whether the vocabulary knows it, so that it can match the other language.
+    """
+
+    terms: dict[str, float]
+    japanese: bool
+    sound: str = ""
+    generic: bool = False
+    topical: bool = False
+    translated: bool = False
+
+
 class _Token(NamedTuple):
+    spelling: str
     form: str
-    surface: str
-    terms: Word
+    word: Word | None
 
 
 def split_name(name: str) -> str:
@@ -53,37 +76,31 @@ class Analyzer:
     """Finds the words of a text. Safe to share between threads; Sudachi loads at the first Japanese."""
 
     def __init__(self) -> None:
-        self._lock = threading.RLock()  # neither Sudachi's tokenizer nor the stemmer is thread-safe
+        self._lock = threading.Lock()  # neither Sudachi's tokenizer nor the stemmer is thread-safe
         self._stemmer = snowballstemmer.stemmer("english")
-        self._sudachi: Tokenizer | None = None
+        self._sudachi: Any = None
         self._english = lru_cache(maxsize=20_000)(self._english_token)
-        self._concepts: dict[str, Word] = {}
-        self._learn(lambda entry: entry.isascii())
+        self._vocabulary = Vocabulary()
+        self._vocabulary.learn(self._normalise, japanese=False)
 
     def words(self, text: str) -> list[Word]:
-        """Return the content words of `text`, in order."""
+        """Return the content words and known phrases of `text`."""
         with self._lock:
             tokens = list(self._tokens(text))
-        words = [dict(token.terms) for token in tokens]
-        start = 0
-        while start < len(tokens):
-            length, concepts = self._longest_phrase(tokens[start : start + _LONGEST_PHRASE])
-            if length > 1:
-                words.append(concepts)
-            if tokens[start].terms:
-                words[start].update(self._longest_phrase(tokens[start : start + 1])[1])
-            start += 1
-        return [word for word in words if word]
+        words = []
+        for start, (spelling, form, word) in enumerate(tokens):
+            if word:
+                words.append(_with_concepts(word, self._vocabulary.concepts(spelling, form)))
+            for following in tokens[start + 1 : start + _LONGEST_PHRASE]:
+                spelling += following.spelling
+                form += following.form
+                if concepts := self._vocabulary.concepts(spelling, form):
+                    words.append(_with_concepts(Word({}, not form.isascii(), topical=True), concepts))
+        return words
 
-    def _longest_phrase(self, tokens: Sequence[_Token]) -> tuple[int, Word]:
-        found: tuple[int, Word] = (0, {})
-        form = surface = ""
-        for length, token in enumerate(tokens, 1):
-            form += token.form
-            surface += token.surface
-            if concepts := self._concepts.get(form) or self._concepts.get(surface):
-                found = (length, concepts)
-        return found
+    def _normalise(self, phrase: str) -> tuple[str, str]:
+        tokens = list(self._tokens(phrase))
+        return "".join(token.spelling for token in tokens), "".join(token.form for token in tokens)
 
     def _tokens(self, text: str) -> Iterator[_Token]:
         for run in _RUN.finditer(unicodedata.normalize("NFKC", text)):
@@ -92,39 +109,44 @@ class Analyzer:
             else:
                 yield from map(self._english, _CAMEL_JOINT.sub(" ", run[0]).casefold().split())
 
-    def _english_token(self, word: str) -> _Token:
-        stem = self._stemmer.stemWord(word)
-        if word in _STOP_WORDS or len(word) < 2:
-            return _Token(stem, word, {})
-        terms = {stem: 1.0}
-        if len(stem) >= 5:
-            terms[f"prefix:{stem[:5]}"] = W["prefix"]
-        return _Token(stem, word, terms)
+    def _english_token(self, spelling: str) -> _Token:
+        stem = self._stemmer.stemWord(spelling)
+        word = None
+        if len(spelling) > 1 and spelling not in _STOP_WORDS:
+            terms = {stem: 1.0}
+            if len(stem) >= _PREFIX_LENGTH:
+                terms[f"prefix:{stem[:_PREFIX_LENGTH]}"] = _PREFIX
+            word = Word(terms, japanese=False, sound=english_sound(spelling), topical=True)
+        return _Token(f"{spelling} ", f"{stem} ", word)  # the space keeps "a way" from reading as "away"
 
     def _japanese_tokens(self, run: str) -> Iterator[_Token]:
         if self._sudachi is None:
-            from sudachipy import Dictionary
+            from sudachipy import Dictionary  # type: ignore[import-untyped,unused-ignore]
 
             self._sudachi = Dictionary(dict="small").tokenizer()
-            self._learn(lambda entry: not entry.isascii())
+            self._vocabulary.learn(self._normalise, japanese=True)
+        after_te = False
         for morpheme in self._sudachi.tokenize(run):
             form = morpheme.normalized_form()
-            terms = {}
-            if morpheme.part_of_speech()[0] in _CONTENT and form not in _STOP_WORDS:
-                terms = {f"kanji:{kanji}": W["kanji"] for kanji in _KANJI.findall(form)}
-                terms.update({f"synonym:{group}": W["synonym"] for group in morpheme.synonym_group_ids()})
-                terms[form] = 1.0
-            yield _Token(form, morpheme.surface(), terms)
+            word_class, subclass, detail, *_ = morpheme.part_of_speech()
+            auxiliary = after_te and subclass == "非自立可能"  # the みる of 調べてみる
+            after_te = subclass == "接続助詞" and form in ("て", "で")
+            word = None
+            if word_class in _CONTENT_CLASSES and form not in _STOP_WORDS and not auxiliary:
+                terms = {f"kanji:{kanji}": _KANJI for kanji in _IDEOGRAPH.findall(form)}
+                terms |= {f"synonym:{group}": _SYNONYM for group in morpheme.synonym_group_ids()}
+                incidental = (
+                    word_class in ("接尾辞", "接頭辞")
+                    or subclass in ("固有名詞", "数詞")
+                    or detail in ("副詞可能", "助数詞可能")
+                )
+                sound = katakana_sound(form) if _KATAKANA_WORD.fullmatch(form) else ""
+                word = Word(terms | {form: 1.0}, japanese=True, sound=sound, topical=not incidental)
+            yield _Token(morpheme.surface(), form, word)
 
-    def _learn(self, wanted: Callable[[str], bool]) -> None:
-        """Add one language's entries of the vocabulary."""
-        for line in files(__package__).joinpath("concepts.txt").read_text("utf-8").splitlines():
-            if not line or line.startswith("#"):
-                continue
-            same, _, related = line.partition("|")
-            concept = f"concept:{same.split()[0]}"
-            for entries, weight in ((related, W["related"]), (same, W["concept"])):
-                for entry in filter(wanted, entries.split()):
-                    form = "".join(token.form for token in self._tokens(entry))
-                    for key in {form, entry}:
-                        self._concepts.setdefault(key, {})[concept] = weight
+
+def _with_concepts(word: Word, concepts: dict[str, float]) -> Word:
+    if not concepts:
+        return word
+    generic = is_generic(concepts)
+    return Word(word.terms | concepts, word.japanese, word.sound, generic, word.topical and not generic, True)

@@ -8,7 +8,7 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from lc_middleware_kit.errors import ConfigurationError
 
-ToolLike: TypeAlias = BaseTool | Callable[..., Any] | Mapping[str, Any]
+ToolLike: TypeAlias = BaseTool | Callable[..., Any] | dict[str, Any]
 
 
 class ToolText(NamedTuple):
@@ -21,20 +21,35 @@ class ToolText(NamedTuple):
 
 
 def read_tool(tool: ToolLike, examples: Mapping[str, tuple[str, ...]]) -> ToolText:
-    """Collect a tool's text. A provider's built-in tool that has no name goes by its type."""
-    if isinstance(tool, Mapping) and "name" not in tool and "title" not in tool and "type" in tool:
-        spec = tool.get("function") or {"name": tool["type"], **tool}
-    else:
-        try:
-            converted = convert_to_openai_tool(tool)
-        except ValueError as error:
-            raise ConfigurationError(
-                f"Cannot rank this {type(tool).__name__}: pass a BaseTool, a function or a schema with a name."
-            ) from error
-        spec = converted.get("function", converted)
-    name = tool.name if isinstance(tool, BaseTool) else spec["name"]
-    parameters = " ".join(_schema_words(spec.get("parameters")))
-    return ToolText(name, spec.get("description") or "", parameters, examples.get(name, ()))
+    """Collect a tool's text. Its MCP server's name, if any, counts with its parameters."""
+    spec = _function_spec(tool)
+    words = list(_schema_words(spec.get("parameters")))
+    if isinstance(tool, BaseTool):
+        spec = {**spec, "name": tool.name, "description": tool.description or spec.get("description")}
+        server = ((tool.metadata or {}).get("mcp") or {}).get("server") or ""
+        words.append(str(server.get("name", "") if isinstance(server, dict) else server))
+    name = spec.get("name")
+    if not isinstance(name, str) or not name.strip():
+        raise ConfigurationError(
+            f"Cannot rank this {type(tool).__name__}: pass a BaseTool, a function or a schema with a name."
+        )
+    return ToolText(name, spec.get("description") or "", "\n".join(words), examples.get(name, ()))
+
+
+def _function_spec(tool: ToolLike) -> Mapping[str, Any]:
+    if isinstance(tool, dict) and tool.keys().isdisjoint({"name", "title", "toolSpec"}):
+        return tool.get("function") or {**tool, "name": _provider_tool_name(tool)}
+    if isinstance(tool, BaseTool | dict) or callable(tool):
+        converted = convert_to_openai_tool(tool)
+        return converted.get("function") or converted
+    return {}
+
+
+def _provider_tool_name(tool: dict[str, Any]) -> str | None:
+    """Name a tool such as `{"type": "web_search"}` or `{"google_search": {}}`, but no bare JSON schema."""
+    if "properties" in tool:
+        return None
+    return tool.get("type") or next((key for key, value in tool.items() if isinstance(value, dict)), None)
 
 
 def _schema_words(schema: object) -> Iterator[str]:
@@ -64,7 +79,7 @@ def fingerprint(tools: Sequence[ToolLike]) -> list[object]:
     tool_classes = {cls for cls in set(map(type, tools)) if issubclass(cls, BaseTool)}
     items: Sequence[Any] = tools
     return [
-        (tool.name, tool.description, tool.args_schema or type(tool))
+        (tool.name, tool.description, tool.args_schema, tool.metadata and tool.metadata.get("mcp"))
         if type(tool) in tool_classes
         else (tool, getattr(tool, "__name__", None), tool.__doc__)
         for tool in items

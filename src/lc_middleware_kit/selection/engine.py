@@ -1,0 +1,88 @@
+"""The ranker's caches, and the calls to its encoder. Imported on first use, as it brings in numpy."""
+
+import asyncio
+import threading
+from collections.abc import Mapping, Sequence
+from weakref import WeakValueDictionary
+
+from langchain_core.embeddings import Embeddings
+
+from lc_middleware_kit.selection.catalogue import Catalogue, Ranking
+from lc_middleware_kit.selection.semantic import VectorCache
+from lc_middleware_kit.selection.terms import Analyzer
+from lc_middleware_kit.selection.tool_text import ToolLike, fingerprint, read_tool, snapshot
+
+_CATALOGUES_KEPT = 16
+_TOOL_VECTORS_KEPT = 20_000
+_MESSAGE_VECTORS_KEPT = 1_000
+
+
+class Engine:
+    """Ranks any catalogue, indexing each once however many threads or tasks ask at the same time."""
+
+    def __init__(self, embeddings: Embeddings | None, examples: Mapping[str, tuple[str, ...]]) -> None:
+        self._embeddings = embeddings
+        self._examples = examples
+        self._analyzer = Analyzer()
+        self._catalogues: list[tuple[list[object], Catalogue]] = []  # most recently used first
+        self._tool_vectors = VectorCache(_TOOL_VECTORS_KEPT)
+        self._message_vectors = VectorCache(_MESSAGE_VECTORS_KEPT)
+        self._lock = threading.Lock()  # held only briefly; the three below, through slow work
+        self._indexing = threading.Lock()
+        self._embedding = threading.Lock()
+        self._aembedding: WeakValueDictionary[object, asyncio.Lock] = WeakValueDictionary()  # by event loop
+
+    def rank(self, query: str, tools: Sequence[ToolLike], history: Sequence[str]) -> Ranking:
+        """Rank `tools`, blocking on the encoder."""
+        if not tools:
+            return Ranking([], has_signal=False)
+        catalogue = self._cached(tools) or self._index(tools)
+        turns = catalogue.turns(query, history)
+        if self._embeddings is None:
+            return catalogue.rank(query, turns, {})
+        if catalogue.semantic is None:
+            with self._embedding:
+                if catalogue.semantic is None:
+                    known, missing = self._tool_vectors.split(catalogue.passages())
+                    embedded = self._embeddings.embed_documents(missing) if missing else []
+                    catalogue.set_vectors(known | self._tool_vectors.add(missing, embedded))
+        known, missing = self._message_vectors.split(turn.text for turn in turns)
+        embedded = list(map(self._embeddings.embed_query, missing))
+        return catalogue.rank(query, turns, known | self._message_vectors.add(missing, embedded))
+
+    async def arank(self, query: str, tools: Sequence[ToolLike], history: Sequence[str]) -> Ranking:
+        """Rank `tools`, awaiting the encoder. Indexing a large catalogue would stall the event loop."""
+        if not tools:
+            return Ranking([], has_signal=False)
+        catalogue = self._cached(tools) or await asyncio.to_thread(self._index, tools)
+        turns = catalogue.turns(query, history)
+        if self._embeddings is None:
+            return catalogue.rank(query, turns, {})
+        if catalogue.semantic is None:
+            async with self._aembedding.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
+                if catalogue.semantic is None:
+                    known, missing = self._tool_vectors.split(catalogue.passages())
+                    embedded = await self._embeddings.aembed_documents(missing) if missing else []
+                    catalogue.set_vectors(known | self._tool_vectors.add(missing, embedded))
+        known, missing = self._message_vectors.split(turn.text for turn in turns)
+        embedded = await asyncio.gather(*map(self._embeddings.aembed_query, missing))
+        return catalogue.rank(query, turns, known | self._message_vectors.add(missing, embedded))
+
+    def _cached(self, tools: Sequence[ToolLike]) -> Catalogue | None:
+        wanted = fingerprint(tools)
+        with self._lock:
+            for position, (known, catalogue) in enumerate(self._catalogues):
+                if known == wanted:
+                    self._catalogues.insert(0, self._catalogues.pop(position))
+                    return catalogue
+        return None
+
+    def _index(self, tools: Sequence[ToolLike]) -> Catalogue:
+        with self._indexing:
+            if catalogue := self._cached(tools):  # indexed while this thread waited
+                return catalogue
+            known = snapshot(fingerprint(tools))
+            catalogue = Catalogue([read_tool(tool, self._examples) for tool in tools], self._analyzer)
+            with self._lock:
+                self._catalogues = [(known, catalogue), *self._catalogues[: _CATALOGUES_KEPT - 1]]
+            return catalogue
