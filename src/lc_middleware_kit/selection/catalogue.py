@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lc_middleware_kit._core.placeholders import CODE
 from lc_middleware_kit.selection.lexical import LexicalIndex, Match, Scores
 from lc_middleware_kit.selection.semantic import SemanticIndex, Vector, passages
 from lc_middleware_kit.selection.terms import Analyzer
@@ -20,12 +21,7 @@ _MEANING = 2.0
 _EDGE = 1_000  # characters read at each end of a long message, where the request usually stands
 
 # The privacy guard's placeholders. Their code is noise, and so is the type of a name or an address.
-_PLACEHOLDER = re.compile(
-    r"(?:PERSON_NAME|ADDRESS)_[A-Z2-7]{6,26}"
-    r"|(?:(?<=EMAIL)|(?<=_NUMBER)|(?<=_CODE))_[A-Z2-7]{6}(?![A-Z])"
-    r"|(?<=[A-Z])_(?=[A-Z]{0,25}[2-7])[A-Z2-7]{6,26}"
-    r"|\[REDACTED_\w+\]"
-)
+_PLACEHOLDER = re.compile(rf"(?:PERSON_NAME|ADDRESS|(?<=[A-Z]))_{CODE}|\[REDACTED_\w+\]")
 _ELLIPTICAL = re.compile(r"^(?:and|then|(?:what|how) about)\b|(?:は|も|で|なら|だと)\W*$", re.IGNORECASE)
 
 
@@ -38,10 +34,20 @@ class Turn(NamedTuple):
 
 
 class Ranking(NamedTuple):
-    """Tool names, best first, and whether anything in the conversation supports that order."""
+    """A catalogue's names and scores, and whether anything in the conversation supports those scores."""
 
-    names: list[str]
+    names: Sequence[str]
+    scores: Scores
     has_signal: bool
+
+    def positions(self, limit: int | None = None) -> list[int]:
+        """Return the best tools' places in the catalogue. Ties keep their order."""
+        positions: list[int] = np.argsort(-self.scores, kind="stable")[:limit].tolist()
+        return positions
+
+    def best(self, limit: int | None = None) -> list[str]:
+        """Return the best tools' names."""
+        return [self.names[position] for position in self.positions(limit)]
 
 
 class Catalogue:
@@ -51,8 +57,8 @@ class Catalogue:
         self._tools = tools
         self.semantic: SemanticIndex | None = None
         self._analyzer = analyzer
-        self._names = np.array([tool.name for tool in tools], dtype=object)
-        self._distinct_names = frozenset(self._names)
+        self._names = [tool.name for tool in tools]
+        self._positions = {name: position for position, name in enumerate(self._names)}
         self._lexical = LexicalIndex(tools, analyzer)
 
     def passages(self) -> list[str]:
@@ -85,18 +91,16 @@ class Catalogue:
         return topics[:1] + follow_up + topics[1:]
 
     def rank(self, query: str, turns: Sequence[Turn], vectors: Mapping[str, Vector]) -> Ranking:
-        """Order the tools. Ties keep the catalogue's order, and a query that is a tool's name wins."""
+        """Score the tools for `turns`. A query that is a tool's name wins outright."""
         matches = [self._match(turn, vectors) for turn in turns]
-        total: Scores = np.zeros(len(self._tools))
-        for position, (scores, _) in enumerate(matches):
-            # However wordy, an earlier turn must not outweigh the one that sets the topic.
-            ceiling = max(matches[0].scores.max(), 1)
-            total += scores * (_DECAY**position * ceiling / max(scores.max(), ceiling))
-        names: list[str] = self._names[np.argsort(-total, kind="stable")].tolist()
-        named = [query.strip()] if query.strip() in self._distinct_names else []
-        if named or len(names) > len(self._distinct_names):
-            names = list(dict.fromkeys(named + names))
-        return Ranking(names, bool(named or (matches and matches[0].has_signal)))
+        total, has_signal = matches[0] if matches else (np.zeros(len(self._names)), False)
+        for age, (scores, _) in enumerate(matches[1:], 1):
+            # However wordy, another turn must not outweigh the one that sets the topic.
+            ceiling = matches[0].scores.max(initial=1)
+            total = total + scores * (_DECAY**age * ceiling / scores.max(initial=ceiling))
+        if (named := self._positions.get(query.strip())) is not None:
+            total[named], has_signal = np.inf, True
+        return Ranking(self._names, total, has_signal)
 
     def _match(self, turn: Turn, vectors: Mapping[str, Vector]) -> Match:
         if self.semantic is None:
@@ -112,4 +116,4 @@ class Catalogue:
 def _readable(message: str) -> str:
     if len(message) > 2 * _EDGE:
         message = f"{message[:_EDGE]} {message[-_EDGE:]}"
-    return _PLACEHOLDER.sub("", unicodedata.normalize("NFKC", message)).strip()
+    return _PLACEHOLDER.sub(" ", unicodedata.normalize("NFKC", message)).strip()

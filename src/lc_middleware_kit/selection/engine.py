@@ -10,9 +10,9 @@ from langchain_core.embeddings import Embeddings
 from lc_middleware_kit.selection.catalogue import Catalogue, Ranking
 from lc_middleware_kit.selection.semantic import VectorCache
 from lc_middleware_kit.selection.terms import Analyzer
-from lc_middleware_kit.selection.tool_text import ToolLike, fingerprint, read_tool, snapshot
+from lc_middleware_kit.selection.tool_text import Fingerprint, ToolLike, read_tool
 
-_CATALOGUES_KEPT = 16
+_CATALOGUES_KEPT = 32
 _TOOL_VECTORS_KEPT = 20_000
 _MESSAGE_VECTORS_KEPT = 1_000
 
@@ -24,7 +24,7 @@ class Engine:
         self._embeddings = embeddings
         self._examples = examples
         self._analyzer = Analyzer()
-        self._catalogues: list[tuple[list[object], Catalogue]] = []  # most recently used first
+        self._catalogues: list[tuple[Fingerprint, Catalogue]] = []  # most recently used first
         self._tool_vectors = VectorCache(_TOOL_VECTORS_KEPT)
         self._message_vectors = VectorCache(_MESSAGE_VECTORS_KEPT)
         self._lock = threading.Lock()  # held only briefly; the three below, through slow work
@@ -34,11 +34,9 @@ class Engine:
 
     def rank(self, query: str, tools: Sequence[ToolLike], history: Sequence[str]) -> Ranking:
         """Rank `tools`, blocking on the encoder."""
-        if not tools:
-            return Ranking([], has_signal=False)
         catalogue = self._cached(tools) or self._index(tools)
         turns = catalogue.turns(query, history)
-        if self._embeddings is None:
+        if self._embeddings is None or not tools:
             return catalogue.rank(query, turns, {})
         if catalogue.semantic is None:
             with self._embedding:
@@ -52,11 +50,9 @@ class Engine:
 
     async def arank(self, query: str, tools: Sequence[ToolLike], history: Sequence[str]) -> Ranking:
         """Rank `tools`, awaiting the encoder. Indexing a large catalogue would stall the event loop."""
-        if not tools:
-            return Ranking([], has_signal=False)
         catalogue = self._cached(tools) or await asyncio.to_thread(self._index, tools)
         turns = catalogue.turns(query, history)
-        if self._embeddings is None:
+        if self._embeddings is None or not tools:
             return catalogue.rank(query, turns, {})
         if catalogue.semantic is None:
             async with self._aembedding.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
@@ -69,7 +65,7 @@ class Engine:
         return catalogue.rank(query, turns, known | self._message_vectors.add(missing, embedded))
 
     def _cached(self, tools: Sequence[ToolLike]) -> Catalogue | None:
-        wanted = fingerprint(tools)
+        wanted = Fingerprint.of(tools)
         with self._lock:
             for position, (known, catalogue) in enumerate(self._catalogues):
                 if known == wanted:
@@ -81,7 +77,7 @@ class Engine:
         with self._indexing:
             if catalogue := self._cached(tools):  # indexed while this thread waited
                 return catalogue
-            known = snapshot(fingerprint(tools))
+            known = Fingerprint.of(tools).frozen()
             catalogue = Catalogue([read_tool(tool, self._examples) for tool in tools], self._analyzer)
             with self._lock:
                 self._catalogues = [(known, catalogue), *self._catalogues[: _CATALOGUES_KEPT - 1]]

@@ -78,7 +78,7 @@ class LexicalIndex:
             if word.topical and not word.translated and (not word.japanese) in self._in_japanese:
                 unread += bool(best.max() < _FAINT)
         bar = _SIGNAL + _SIGNAL_PER_UNREAD_WORD * unread
-        return Match(specific + _GENERIC * generic, bool(specific.max() >= bar))
+        return Match(specific + _GENERIC * generic, bool(specific.max(initial=0) >= bar))
 
     def _word_scores(self, word: Word) -> Scores:
         terms = word.terms

@@ -1,4 +1,4 @@
-"""Match a katakana loanword to its English spelling by their consonants: クラスター and cluster are `krst`."""
+"""Match a katakana loanword to its English spelling by consonants: クラスター, cluster, `krst`."""
 
 import re
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from langchain_core.embeddings import Embeddings
 
 from lc_middleware_kit.errors import ConfigurationError
-from lc_middleware_kit.selection.retriever import RankerRetriever
 from lc_middleware_kit.selection.tool_text import ToolLike
 
 if TYPE_CHECKING:
     from lc_middleware_kit.selection.catalogue import Ranking
     from lc_middleware_kit.selection.engine import Engine
+    from lc_middleware_kit.selection.retriever import RankerRetriever
 
 
 class ToolRanker:
@@ -52,11 +52,11 @@ class ToolRanker:
             tools: `BaseTool`s, functions or dict schemas.
             history: The user's earlier messages, oldest first.
         """
-        return self._rank(query, tools, history)[0]
+        return self._rank(query, tools, history).best()
 
     async def arank(self, query: str, tools: Sequence[ToolLike], history: Sequence[str] = ()) -> list[str]:
         """Async twin of `rank`."""
-        return (await self._arank(query, tools, history))[0]
+        return (await self._arank(query, tools, history)).best()
 
     def shortlist(
         self, query: str, tools: Sequence[ToolLike], history: Sequence[str] = (), *, limit: int
@@ -66,18 +66,18 @@ class ToolRanker:
         `None` means that the order is arbitrary, so that cutting it would hide tools at random.
         """
         _check_count(limit, "limit")
-        names, has_signal = self._rank(query, tools, history)
-        return names[:limit] if has_signal else None
+        ranking = self._rank(query, tools, history)
+        return ranking.best(limit) if ranking.has_signal else None
 
     async def ashortlist(
         self, query: str, tools: Sequence[ToolLike], history: Sequence[str] = (), *, limit: int
     ) -> list[str] | None:
         """Async twin of `shortlist`."""
         _check_count(limit, "limit")
-        names, has_signal = await self._arank(query, tools, history)
-        return names[:limit] if has_signal else None
+        ranking = await self._arank(query, tools, history)
+        return ranking.best(limit) if ranking.has_signal else None
 
-    def as_retriever(self, *, k: int = 5) -> RankerRetriever:
+    def as_retriever(self, *, k: int = 5) -> "RankerRetriever":
         """Return a retriever for stock `ToolSearchMiddleware(retriever=...)`.
 
         When nothing in a search points to a tool, it loads them all. Past 100 tools it loads none,
@@ -86,8 +86,10 @@ class ToolRanker:
         Args:
             k: How many tools a search loads.
         """
+        from lc_middleware_kit.selection.retriever import RankerRetriever
+
         _check_count(k, "k")
-        return RankerRetriever(self, k)
+        return RankerRetriever(self._rank, self._arank, k)
 
     def _rank(self, query: str, tools: Sequence[ToolLike], history: Sequence[str]) -> "Ranking":
         messages = _checked_history(query, history)

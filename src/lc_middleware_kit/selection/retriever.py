@@ -1,6 +1,6 @@
 """The ranker as a retriever for stock `ToolSearchMiddleware`."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -8,7 +8,7 @@ from langchain.agents.middleware.tool_search import SearchHit
 from langchain_core.tools import BaseTool
 
 if TYPE_CHECKING:
-    from lc_middleware_kit.selection.ranker import ToolRanker
+    from lc_middleware_kit.selection.catalogue import Ranking
 
 # Hits stay loaded for the rest of the thread, and OpenAI refuses a request with more than 128 tools.
 _MOST_LOADED = 100
@@ -18,23 +18,24 @@ _MOST_LOADED = 100
 class RankerRetriever:
     """Finds the best `k` tools. Made by `ToolRanker.as_retriever`."""
 
-    ranker: "ToolRanker"
+    rank: Callable[[str, Sequence[BaseTool], Sequence[str]], "Ranking"]
+    arank: Callable[[str, Sequence[BaseTool], Sequence[str]], Awaitable["Ranking"]]
     k: int
 
     def retrieve(self, query: str, tools: Sequence[BaseTool], runtime: object = None) -> list[SearchHit]:
         """Return the tools to load for the model's search, best first."""
-        return _hits(self.ranker.shortlist(query, tools, limit=self.k), tools)
+        return self._hits(self.rank(query, tools, ()), tools)
 
     async def aretrieve(
         self, query: str, tools: Sequence[BaseTool], runtime: object = None
     ) -> list[SearchHit]:
         """Async twin of `retrieve`."""
-        return _hits(await self.ranker.ashortlist(query, tools, limit=self.k), tools)
+        return self._hits(await self.arank(query, tools, ()), tools)
 
-
-def _hits(names: list[str] | None, tools: Sequence[BaseTool]) -> list[SearchHit]:
-    if names is None:
-        # Arbitrary tools would pass for the best. With no hits, the model is told to try other words.
-        return [SearchHit(tool) for tool in tools] if len(tools) <= _MOST_LOADED else []
-    by_name = {tool.name: tool for tool in tools}
-    return [SearchHit(by_name[name]) for name in names]
+    def _hits(self, ranking: "Ranking", tools: Sequence[BaseTool]) -> list[SearchHit]:
+        if not ranking.has_signal and len(tools) > _MOST_LOADED:
+            return []  # the middleware then tells the model to try other words
+        return [
+            SearchHit(tools[position])
+            for position in ranking.positions(self.k if ranking.has_signal else None)
+        ]

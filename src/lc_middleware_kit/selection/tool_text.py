@@ -70,26 +70,47 @@ def _schema_words(schema: object) -> Iterator[str]:
                 yield from _schema_words(value)
 
 
-def fingerprint(tools: Sequence[ToolLike]) -> list[object]:
-    """Return a value that equals its `snapshot` for as long as the tools' text is unchanged.
+class Fingerprint(NamedTuple):
+    """What a catalogue's text is made from.
 
-    It is compared, not hashed: hashing would have to serialise every schema on every query.
+    It is taken at every query, so it is compared rather than hashed, and held in columns: unchanged
+    strings and schemas then compare by identity, and a thousand tools allocate four lists.
     """
-    # `isinstance` on an abstract pydantic class is slow, so ask once per class.
-    tool_classes = {cls for cls in set(map(type, tools)) if issubclass(cls, BaseTool)}
-    items: Sequence[Any] = tools
-    return [
-        (tool.name, tool.description, tool.args_schema, tool.metadata and tool.metadata.get("mcp"))
-        if type(tool) in tool_classes
-        else (tool, getattr(tool, "__name__", None), tool.__doc__)
-        for tool in items
-    ]
+
+    names: list[str]
+    descriptions: list[str]
+    schemas: list[object]
+    others: list[tuple[int, object, object, object]]
+
+    @classmethod
+    def of(cls, tools: Sequence[Any]) -> "Fingerprint":
+        """Take the fingerprint of `tools`."""
+        # `isinstance` on an abstract pydantic class is slow, so ask once per class.
+        other_types = {kind for kind in set(map(type, tools)) if not issubclass(kind, BaseTool)}
+        others: list[tuple[int, object, object, object]] = []
+        if other_types:
+            others = [
+                (position, tool, getattr(tool, "__name__", None), tool.__doc__)
+                for position, tool in enumerate(tools)
+                if type(tool) in other_types
+            ]
+            tools = [tool for tool in tools if type(tool) not in other_types]
+        return cls(
+            [tool.name for tool in tools],
+            [tool.description for tool in tools],
+            [tool.args_schema for tool in tools],
+            others,
+        )
+
+    def frozen(self) -> "Fingerprint":
+        """Return a copy that stops being equal when a dict tool is edited in place."""
+        return self._replace(others=_copy_containers(self.others))
 
 
-def snapshot(value: Any) -> Any:
-    """Copy the containers in a fingerprint, so that a schema edited in place no longer equals it."""
+def _copy_containers(value: Any) -> Any:
+    # Not `deepcopy`, which would copy the object behind a bound method.
     if isinstance(value, dict):
-        return {key: snapshot(member) for key, member in value.items()}
+        return {key: _copy_containers(member) for key, member in value.items()}
     if type(value) in (list, tuple):
-        return type(value)(map(snapshot, value))
+        return type(value)(map(_copy_containers, value))
     return value
