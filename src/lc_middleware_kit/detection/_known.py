@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from lc_middleware_kit.detection._finding import PII_TYPES, Finding, Span
 from lc_middleware_kit.detection._folding import Folded
 from lc_middleware_kit.detection._morphemes import tokenize
-from lc_middleware_kit.detection._pattern import HIRAGANA, KANJI, KATAKANA, any_of, pattern
+from lc_middleware_kit.detection._pattern import HIRAGANA, KANJI, KATAKANA, any_of, lower, pattern
 from lc_middleware_kit.detection._placeholders import hide, placeholder_pattern
 
 _FEW = 64  # up to here, one `str.find` per value beats one look-up per character
@@ -36,7 +36,7 @@ class KnownValues:
 
     def add(self, value: str, type: str) -> None:
         """Remember a value. One letter, or up to three digits, would match everywhere and is left out."""
-        key = _lower(Folded(value).text).strip()
+        key = lower(Folded(value).text).strip()
         if len(key) < (4 if key.isdecimal() else 2 if key.isascii() else 1):
             return
         self._types.setdefault(key, type)
@@ -56,7 +56,7 @@ class KnownValues:
         if not self._types:
             return []
         folded = Folded(text)
-        text = _lower(hide(_PLACEHOLDERS, folded.text))
+        text = lower(hide(_PLACEHOLDERS, folded.text))
         spans = {span: self._types[text[span[0] : span[1]]] for span in self._occurrences(text)}
         if self._numbers:
             spans = dict(self._regrouped_numbers(text)) | spans
@@ -104,10 +104,6 @@ class KnownValues:
                     digits += last[0]
                     if digits in self._numbers:
                         yield (first.start(), last.end()), self._numbers[digits]
-
-
-def _lower(text: str) -> str:
-    return text.replace("İ", "I").lower()  # the one letter whose lower case is longer
 
 
 def _is_edge(text: str, start: int, end: int, edge: int) -> bool:

@@ -19,5 +19,5 @@ def tokenize(text: str) -> Any:
     try:
         tokenizer = _local.tokenizer
     except AttributeError:
-        tokenizer = _local.tokenizer = _dictionary().create(fields={"pos"})
+        tokenizer = _local.tokenizer = _dictionary().tokenizer(fields={"pos"})
     return tokenizer.tokenize(text)

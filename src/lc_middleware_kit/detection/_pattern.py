@@ -1,6 +1,7 @@
 """Regular expressions that cost nothing until they are used, and the scripts that they speak of."""
 
 import re
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 KANJI = "一-鿿々〆㐀-䶿\uf900-\ufaff\U00020000-\U0003134f"
@@ -10,25 +11,36 @@ NUMERALS = "〇一二三四五六七八九十百千"
 
 
 class _LazyPattern:
-    def __init__(self, source: str, flags: int = 0) -> None:
-        self.pattern = source
-        self._flags = flags
+    def __init__(self, source: str | Callable[[], str]) -> None:
+        self._source = source
 
     def __getattr__(self, name: str) -> Any:
         # Kept on the instance, so that later calls go straight to the compiled pattern's method.
-        method = getattr(re.compile(self.pattern, self._flags), name)
+        method = getattr(re.compile(self._source if isinstance(self._source, str) else self._source()), name)
         setattr(self, name, method)
         return method
 
 
 if TYPE_CHECKING:
 
-    def pattern(source: str, flags: int = 0) -> re.Pattern[str]: ...
+    def pattern(source: str | Callable[[], str]) -> re.Pattern[str]: ...
 
 else:
     pattern = _LazyPattern
 
 
-def any_of(words: str) -> str:
-    """A group that matches any of the space-separated patterns, the longest first."""
-    return "(?:" + "|".join(sorted(words.split(), key=len, reverse=True)) + ")"
+def any_of(words: str | Iterable[str]) -> str:
+    """A group that matches the longest of the words. Shared beginnings are tried once, as in a trie."""
+    endings: dict[str, list[str]] = {}
+    for word in sorted(set(words.split() if isinstance(words, str) else words)):
+        endings.setdefault(word[:1], []).append(word[1:])
+    optional = endings.pop("", None)
+    if not endings:
+        return ""
+    branches = "|".join(re.escape(first) + any_of(rest) for first, rest in endings.items())
+    return f"(?:{branches})?" if optional else f"(?:{branches})"
+
+
+def lower(text: str) -> str:
+    """Lower the case and keep every offset."""
+    return text.replace("İ", "I").lower()  # the one letter whose lower case is longer

@@ -1,14 +1,32 @@
 """Run the finders over a text and settle their overlaps."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from lc_middleware_kit.detection._draft import find_all
+from lc_middleware_kit.detection._addresses import find_addresses
+from lc_middleware_kit.detection._birth_dates import find_birth_dates
+from lc_middleware_kit.detection._emails import find_emails
 from lc_middleware_kit.detection._finding import PII_TYPES, Finding
 from lc_middleware_kit.detection._folding import Folded
+from lc_middleware_kit.detection._labels import field_kind
+from lc_middleware_kit.detection._names import find_names
+from lc_middleware_kit.detection._numbers import find_numbers
+from lc_middleware_kit.detection._page import Page
 from lc_middleware_kit.detection._placeholders import hide, placeholder_pattern
 from lc_middleware_kit.detection._recognizer import Recognizer
+from lc_middleware_kit.detection._vocabulary import WORDS
 from lc_middleware_kit.errors import ConfigurationError
+
+_Finder = Callable[[Page], Iterable[Finding]]
+
+# Each finder with the types that it gives. Of two findings with the same span, the later one wins.
+_FINDERS: dict[_Finder, set[str]] = {
+    find_names: {"person_name"},
+    find_addresses: {"address", "postal_code"},
+    find_numbers: set(PII_TYPES) - {"person_name", "address", "date_of_birth", "email"},
+    find_birth_dates: {"date_of_birth"},
+    find_emails: {"email"},
+}
 
 
 class Scanner:
@@ -36,6 +54,7 @@ class Scanner:
             raise ConfigurationError(f"Unknown PII type {unknown[0]!r}. The types are: {', '.join(known)}.")
         self.types = tuple(name for name in known if name in chosen or name in own)
         self._built_in = frozenset(chosen).intersection(PII_TYPES)
+        self._finders = [finder for finder, gives in _FINDERS.items() if gives & self._built_in]
         self._placeholders = placeholder_pattern(known)
 
     def scan(self, text: str, *, label: str | None = None) -> list[Finding]:
@@ -55,12 +74,26 @@ class Scanner:
             raise TypeError(f"Only a str can be scanned, not {type(text).__name__}.")
         folded = Folded(text)
         visible = hide(self._placeholders, folded.text)
-        findings = folded.restore(find_all(visible, label, self._built_in))
+        findings = folded.restore(self._find(visible, _key(label) if label else ""))
         for recognizer in self._recognizers:
             findings += folded.restore(list(recognizer._find(visible)))
             if folded.text != text:
                 findings += recognizer._find(hide(self._placeholders, text))
         return _disjoint(findings) if len(findings) > 1 else findings
+
+    def _find(self, text: str, key: str) -> list[Finding]:
+        page = Page(key + text)
+        findings = [
+            found for finder in self._finders for found in finder(page) if found.type in self._built_in
+        ]
+        if not key:
+            return findings
+        shift = len(key)
+        return [
+            Finding(type, start - shift, end - shift, tuple((a - shift, b - shift) for a, b in parts), bare)
+            for type, start, end, parts, bare in findings
+            if start >= shift
+        ]
 
 
 def scan(text: str, types: Iterable[str] | None = None) -> list[Finding]:
@@ -83,6 +116,13 @@ def scan(text: str, types: Iterable[str] | None = None) -> list[Finding]:
 @lru_cache(maxsize=64)
 def _shared_scanner(types: tuple[str, ...] | None) -> Scanner:
     return Scanner(types)
+
+
+@lru_cache(maxsize=1024)
+def _key(label: str) -> str:
+    """A JSON key of the label's kind, to put before the text."""
+    kind = field_kind(Folded(label).text)
+    return f'"{WORDS[kind].split()[0]}": "' if kind else ""
 
 
 def _names(types: Iterable[str]) -> tuple[str, ...]:

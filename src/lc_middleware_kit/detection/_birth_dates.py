@@ -1,0 +1,55 @@
+"""Find dates of birth: dates in any calendar that a label marks."""
+
+from collections.abc import Iterator
+
+from lc_middleware_kit.detection._finding import Finding
+from lc_middleware_kit.detection._labels import DIRECT, FAR
+from lc_middleware_kit.detection._page import Page
+from lc_middleware_kit.detection._pattern import NUMERALS, pattern
+
+_HINTS = ("生", "birth", "dob", "born", "d.o.b", "たんじょう", "せいねん", "バースデー", "うまれ")
+_SMALL = f"(?:[0-9]{{1,2}}|[{NUMERALS}]{{1,3}})"
+_ERA = r"(?:明治|大正|昭和|平成|令和|[明大昭平令]|(?<![a-z])[mtshr]\.?)"
+_YEAR = rf"(?:{_ERA} ?(?:{_SMALL}|元)|(?:18|19|20)[0-9]{{2}}|[一二][{NUMERALS}]{{1,6}})"
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DAY = "[0-9]{1,2}(?:st|nd|rd|th)?"
+_DATE = pattern(
+    rf"(?=[0-9{NUMERALS}明大昭平令a-t])(?<![0-9])(?:"
+    rf"(?:{_YEAR}|[0-9]{{2}}) ?(?:\([^()]{{2,8}}\) ?)?年 ?(?:\([^()]{{2,8}}\) ?)?{_SMALL} ?月(?P<day> ?{_SMALL} ?日)?"
+    rf"|{_YEAR} ?[-/.・ ] ?[0-9]{{1,2}} ?[-/.・ ] ?[0-9]{{1,2}}"
+    r"|[0-9]{1,2}[-/.][0-9]{1,2}[-/.](?:19|20)?[0-9]{2}"
+    rf"|(?:19[0-9]{{2}}|20[0-9]{{2}}|{_ERA}[0-9]{{2}})[01][0-9][0-3][0-9]"
+    rf"|{_DAY}[ -]?{_MONTH},?[ -]?[0-9]{{4}}|{_MONTH} {_DAY},? [0-9]{{4}}"
+    rf"|(?P<yearless>{_SMALL}月{_SMALL}日)"
+    r")(?![0-9])"
+)
+_BORN = pattern(
+    r"\)? ?\(?(?:生まれ|生れ|うまれ|生(?![一-鿿ァ-ヺ])|出生|[にの、][^。\n0-9]{0,20}?(?:生まれ|産まれ|出生|生誕))"
+)
+_SOMETHING_ELSE = pattern(
+    "クーポン|特典|会|パーティ|プレゼント|ケーキ|祝|キャンペーン|イベント|予約|まで|の[^はが]*[はがを]"
+)
+
+
+def find_birth_dates(page: Page) -> Iterator[Finding]:
+    text = page.lowered
+    if not any(map(text.__contains__, _HINTS)):
+        return
+    for date in _DATE.finditer(text):
+        start, end = date.span()
+        kind, distance = page.label(start, end)
+        if _BORN.match(text, end) or (
+            kind == "date_of_birth" and _is_meant(text, start, distance, date["yearless"])
+        ):
+            yield Finding("date_of_birth", start, end)
+
+
+def _is_meant(text: str, start: int, distance: int, yearless: str | None) -> bool:
+    """Tell whether a birth label that stands before the date is about this date."""
+    if distance == DIRECT:
+        return True
+    before = text[max(0, start - 40) : start]
+    gap = before.rpartition("生")[2]
+    if yearless or _SOMETHING_ELSE.search(gap) or _DATE.search(gap):
+        return False
+    return distance != FAR or "生年月日" in before or "誕生日" in before

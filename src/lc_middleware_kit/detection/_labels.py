@@ -1,0 +1,125 @@
+"""Find the word that labels a value, before it or after it."""
+
+from functools import cache
+from typing import NamedTuple
+
+from lc_middleware_kit.detection._pattern import KANJI, KATAKANA, any_of, lower, pattern
+from lc_middleware_kit.detection._vocabulary import NUMBER, OTHER, PERSON, THING, WORDS
+
+DIRECT, NEAR, FAR = range(3)
+NAME_KINDS = frozenset({"person_name", PERSON, THING})
+_REACH = 48
+
+
+class Label(NamedTuple):
+    """What a value is said to be: as its field name, in the same clause, or shortly before."""
+
+    kind: str
+    distance: int
+
+
+NO_LABEL = Label("", FAR)
+
+
+@cache
+def _kinds() -> dict[str, str]:
+    return {
+        word.replace("_", joint): kind
+        for kind, words in WORDS.items()
+        for word in words.split()
+        for joint in ("_", " ", "-", "")
+    }
+
+
+def _reversed(*, names: bool) -> str:
+    """Read backwards, the nearest label comes first, and a compound's head before its modifiers."""
+    return any_of(word[::-1] for word, kind in _kinds().items() if (kind in NAME_KINDS) == names)
+
+
+_VALUE_LABEL = pattern(lambda: _reversed(names=False))
+_NAME_LABEL = pattern(lambda: _reversed(names=True))
+_LABEL_AFTER = pattern(
+    lambda: (
+        r"(?: ?[(←]|(?:が|は|も|に|へ|まで|って|という|。これが|、これが)[^。\n0-9]{0,8}?)"
+        f"({any_of(word for word, kind in _kinds().items() if kind not in NAME_KINDS)})"
+        r"(?![a-z]|[^。\n0-9、,)]{0,6}[0-9])"
+    )
+)
+_FILLER = r"\([^()\n]{0,14}\)|<[^<>\n]{0,30}>|[\W_](?<![。!?])"
+_DIRECT_GAP = pattern(rf"(?:{_FILLER}|は|が|を|も|の|って|です|第|[1-9](?![0-9])| is )*+(?:[a-z]{{1,3}}-?)?")
+_NEAR_GAP = pattern(r"(?:[^。!?\n0-9\"]|[0-9]{1,3}(?![0-9])){0,20}")
+_JOINT = pattern(r"[ _.・/-]?(?:の|証|カード|等)?[ _.・/-]?")
+_NOUN_END = pattern(f"[{KANJI}{KATAKANA}a-z]_?\\Z")
+_ASIDE = pattern(r"\([^()]*\)|\[[^\[\]]*\]")
+_FIELD_TAIL = pattern(
+    r"[\W_0-9]*(?:欄|等|情報|一覧|漢字|カナ|かな|s|ja|jp|en|kana|value|list|text|raw)?[\W_0-9]*"
+)
+
+
+def label_before(text: str, lowered: str, start: int, floor: int = 0, *, names: bool = False) -> Label:
+    """The nearest label before `start`: of a name if `names`, else of any other value."""
+    kind, end = _nearest(text, lowered, start, max(floor, start - _REACH), names)
+    if not kind:
+        return NO_LABEL
+    if _DIRECT_GAP.fullmatch(lowered, end, start):
+        return Label(kind, DIRECT)
+    return Label(kind, NEAR if _NEAR_GAP.fullmatch(lowered, end, start) else FAR)
+
+
+def label_after(lowered: str, end: int) -> Label:
+    """The label in 「…が私のマイナンバーです」 or 「…に電話して」."""
+    match = _LABEL_AFTER.match(lowered, end)
+    return Label(_kinds()[match[1]], NEAR) if match else NO_LABEL
+
+
+def field_kind(name: str) -> str:
+    """What a column header or a key says its values are, or "" if it says nothing."""
+    if len(name) > _REACH:
+        return ""
+    for text in dict.fromkeys((_ASIDE.sub("", name), name)):
+        lowered = lower(text)
+        found = (_nearest(text, lowered, len(text), 0, names) for names in (False, True))
+        kind, end = max(found, key=lambda label: label[1])
+        if kind and _FIELD_TAIL.fullmatch(lowered, end):
+            return kind
+    return ""
+
+
+def _nearest(text: str, lowered: str, stop: int, floor: int, names: bool) -> tuple[str, int]:
+    """The kind and the end of the last label in a stretch."""
+    number_start = number_end = 0
+    for match in (_NAME_LABEL if names else _VALUE_LABEL).finditer(lowered[floor:stop][::-1]):
+        start, end = stop - match.end(), stop - match.start()
+        word = lowered[start:end]
+        if word.isascii() and not (_parts_words(text, start) and _parts_words(text, end)):
+            if not (number_end and end == number_start and _parts_words(text, start)):  # TELNO
+                continue
+        kind = _kinds()[word]
+        if kind == NUMBER:
+            number_start, number_end = start, number_end or end
+        elif not number_end:
+            return kind, end
+        elif _JOINT.fullmatch(lowered, end, number_start):
+            return kind, number_end
+        elif not _is_named_number(lowered, number_start):
+            return kind, end
+        else:
+            break
+    if not number_end:
+        return "", 0
+    return OTHER if _is_named_number(lowered, number_start) else NUMBER, number_end
+
+
+def _is_named_number(lowered: str, start: int) -> bool:
+    """会員番号, user_id and #123 number something else. A bare 番号 may be anything."""
+    return lowered.startswith(("id", "#", "コード", "code"), start) or bool(
+        _NOUN_END.search(lowered, max(0, start - 2), start)
+    )
+
+
+def _parts_words(text: str, index: int) -> bool:
+    """Tell whether a Latin word can end here, as `tel` does in `telNo` but not in `hotel`."""
+    pair = text[index - 1 : index + 1] if index else ""
+    if len(pair) < 2 or not (pair.isascii() and pair.isalpha()):
+        return True
+    return pair[1].isupper() and (pair[0].islower() or text[index + 1 : index + 2].islower())

@@ -1,0 +1,115 @@
+"""Find names by the field that holds them, which also finds those that no dictionary has."""
+
+from collections.abc import Iterator
+
+from lc_middleware_kit.detection._finding import Span
+from lc_middleware_kit.detection._labels import DIRECT, label_before
+from lc_middleware_kit.detection._names.cues import HONORIFICS, TITLES, Candidate
+from lc_middleware_kit.detection._names.kanji import is_ordinary
+from lc_middleware_kit.detection._names.latin import latin_entry
+from lc_middleware_kit.detection._names.lexicon import NEVER, UNKNOWN, Lexicon
+from lc_middleware_kit.detection._page import Page
+from lc_middleware_kit.detection._pattern import HIRAGANA, KANJI, KATAKANA, any_of, pattern
+from lc_middleware_kit.detection._vocabulary import PERSON, WORDS
+
+_KINDS = ("person_name", PERSON)
+_LABEL = pattern(
+    lambda: (
+        any_of(word.rpartition("_")[2] for kind in _KINDS for word in WORDS[kind].split())
+        + r"(?:\([^()\n]{1,10}\))?(?P<gap>(?:[ \t\"'*:=|,\]】>\[「は]|</?[a-z]{1,6}>){1,12}+)"
+    )
+)
+_NOUN = rf"[{KANJI}{KATAKANA}]{{1,16}}+"
+_LATIN = r"[A-Za-zà-öø-ž][A-Za-zà-öø-ž'-]{0,20}+(?<!['-])"
+_ANY = rf"[{KANJI}{KATAKANA}{HIRAGANA}]{{1,12}}+"
+_CLOSE = r"(?= *(?:[\n\r\t\"',|<(、&」]|\Z))"
+_VALUE = pattern(
+    rf" *(?P<name>{_LATIN}(?:(?:[ /+]|\. ){_LATIN}){{0,3}}(?![@_0-9]|\.[a-z])"
+    rf"|{_ANY}(?:(?: {{1,2}}|[・=+]){_ANY}){{0,3}}{_CLOSE}|{_NOUN}(?:(?: {{1,2}}|[・=+]){_NOUN}){{0,3}})"
+)
+_PART = pattern(r"[^ ・=+/.]+")
+_NEXT_ITEM = pattern(r"(?:\([^()\n]{1,12}\))?(?:、|\", ?\"|, )(?![^\"\n]{1,30}\":)")
+_SUFFIX = pattern(
+    lambda: rf"(?:{any_of(HONORIFICS + TITLES)}|です|でした|と申します|といいます|になります).*"
+)
+_KANA = pattern(f"[{HIRAGANA}]")
+_NO_NAME = pattern(
+    "なし|無し|ません|ください|ます|[をへ]|不明|未定|未入力|未記入|未設定|未登録|同上|匿名|必須|任意|会社|法人"
+    r"|(?i:\A(?:null|none|nil|unknown|string|str|text|varchar|true|false|undefined|required|test|admin)\b)"
+)
+_TO_KATAKANA = {code: code + 0x60 for code in range(ord("ぁ"), ord("ゖ") + 1)}
+
+
+def field_names(page: Page, words: Lexicon) -> Iterator[Candidate]:
+    text = page.text
+    for label in _LABEL.finditer(page.lowered):
+        position = label.end()
+        if not _VALUE.match(text, position):
+            continue
+        kind, distance = label_before(text, page.lowered, position, names=True)
+        if kind not in _KINDS or distance != DIRECT or page.cell(position):
+            continue
+        # In running text, as in 「氏名は必須です」 or "from Tokyo", the label proves less.
+        marked = bool(label["gap"].strip(" は,")) or (label["gap"] == " " and not label[0].isascii())
+        if marked or not label[0].isascii():
+            yield from _list_of_names(text, position, len(text), marked and kind != PERSON, words)
+    for start, end, kind in page.cells:
+        if kind in _KINDS:
+            yield from _list_of_names(text, start, end, kind != PERSON, words)
+
+
+def _list_of_names(text: str, start: int, end: int, sure: bool, words: Lexicon) -> Iterator[Candidate]:
+    while value := _VALUE.match(text, start, end):
+        if name := _name(text, *value.span("name"), sure, words):
+            yield name
+        item = _NEXT_ITEM.match(text, value.end(), end)
+        if not name or not item:
+            return
+        start, sure = item.end(), False
+
+
+def _name(text: str, start: int, end: int, sure: bool, words: Lexicon) -> Candidate | None:
+    """Take the words at the start of a field for as long as they can be a name's."""
+    if suffix := _SUFFIX.search(text, start + 1, end):
+        end = suffix.start()
+    if _NO_NAME.search(text[start:end]):
+        return None
+    parts: list[Span] = []
+    for part in _PART.finditer(text, start, end):
+        is_label = text.startswith((":", " :", "="), part.end()) and part.end() == end
+        if is_label or _odds(part[0], words, sure) < (-7 if sure or parts else -3):
+            break
+        parts += _halves(part[0], part.start(), words) if part.span() == (start, end) else [part.span()]
+    if not parts or (
+        not sure and parts[-1][1] < len(text[start:end].rstrip()) + start and text[start].isascii()
+    ):
+        return None
+    return Candidate(1, start, parts[-1][1], tuple(parts) if len(parts) > 1 else ())
+
+
+def _odds(word: str, words: Lexicon, sure: bool) -> float:
+    """Log odds that one word of a field is a name. An unlisted word passes only in a sure field."""
+    if word < "\u2000":
+        entry = latin_entry(word, words)
+        if len(word) == 1 or (sure and word[0].isupper() and min(entry.surname, entry.given) < NEVER):
+            return -4
+    else:
+        entry = words.entries.get(word) or words.entries.get(word.translate(_TO_KATAKANA), UNKNOWN)
+    if min(entry.surname, entry.given) < NEVER:
+        return max(entry.odds, -6) if min(entry.surname, entry.given) < 10 else entry.odds
+    if len(_halves(word, 0, words)) > 1:
+        return 0 if entry.other > 15 else -NEVER
+    ordinary = entry.other < 16 or is_ordinary(word, words.plain) or (_KANA.search(word) and len(word) > 7)
+    return -NEVER if ordinary else -5
+
+
+def _halves(word: str, start: int, words: Lexicon) -> list[Span]:
+    """Cut an unspaced full name between its surname and its given name."""
+    key = word.translate(_TO_KATAKANA) if word[0] < "ァ" else word
+    whole = words.entries.get(key, UNKNOWN)
+    best, halves = min(whole.surname + 6, whole.given + 6, 25), [(start, start + len(word))]
+    for cut in range(1, len(word) if word >= "\u2000" else 0):
+        cost = words.entries.get(key[:cut], UNKNOWN).surname + words.entries.get(key[cut:], UNKNOWN).given
+        if cost < best:
+            best, halves = cost, [(start, start + cut), (start + cut, start + len(word))]
+    return halves

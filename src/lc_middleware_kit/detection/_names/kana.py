@@ -1,0 +1,119 @@
+"""Find names in katakana, foreign or Japanese, and in hiragana."""
+
+from collections.abc import Iterator
+
+from lc_middleware_kit.detection._finding import Span
+from lc_middleware_kit.detection._names.cues import Candidate, context
+from lc_middleware_kit.detection._names.lexicon import NAME, NEVER, UNKNOWN, Lexicon
+from lc_middleware_kit.detection._pattern import HIRAGANA, KATAKANA, pattern
+
+_PIECE = pattern("[^・= ]+")
+_WORD = pattern("[^ ]+")
+_NOBLE = frozenset(
+    "ド デ ダ ディ デュ デル ドゥ ラ ル フォン ファン ヴァン アル エル ビン イブン ベン サー ジュニア".split()
+)
+_UNLISTED = 21  # the cost of a katakana word that no dictionary has
+_TO_KATAKANA = {code: code + 0x60 for code in range(ord("ぁ"), ord("ゖ") + 1)}
+
+_HIRAGANA_CUE = pattern(
+    rf"[さちくとで ](?<=[{HIRAGANA}]{{3}}|[{HIRAGANA}]{{2}} )"
+    r"(?:(?<=さ)[んま]|(?<=ち)ゃん(?!と)|(?<=く)ん(?![でだ])|(?<=と)(?:申し|もうし|いいます|言います)"
+    rf"|(?<= )(?=[{HIRAGANA}]{{2}}))"
+)
+_NOT_NAMES = pattern(
+    "(?:たく|みな|おじ|おば|じい|ばあ|かあ|とう|にい|ねえ|おく|あか|わん|ねこ|ぞう|くま|うさぎ|かみ|よめ|むすこ|むすめ"
+    r"|つかれ|くろう|ちそう|かげ|きゃく|いしゃ|たがい|あいにく|まち|ひとり|さか|あり|いか|ひな|ひめ|おう|こ(?<=おこ))\Z"
+)
+_WORD_START = pattern(rf"(?<![{HIRAGANA}])|(?<=[はがのをにともへで])|(?<=から)")
+_HIRAGANA_END = pattern(rf"[^{HIRAGANA}]|\Z|[はがのをにとも]|です|さ[んま]|ちゃん|くん")
+
+
+def katakana_names(text: str, start: int, end: int, words: Lexicon) -> Iterator[Candidate]:
+    """Read a run of katakana words, which dots or spaces may join."""
+    groups = [word.span() for word in _WORD.finditer(text, start, end)]
+    while groups:
+        first = groups.pop(0)
+        if groups and (pair := _spaced_name(text, first, groups[0], words)):
+            groups.pop(0)
+            yield pair
+            continue
+        pieces = [piece.span() for piece in _PIECE.finditer(text, *first)]
+        if len(pieces) > 1:
+            yield from _dotted_name(text, pieces, words)
+        elif pieces:
+            yield _lone_name(text, *pieces[0], words)
+
+
+def _odds(word: str, words: Lexicon) -> float:
+    entry = words.entries.get(word, UNKNOWN)
+    cost = min(entry.surname, entry.given)
+    if cost == NEVER:
+        return 1.5 * words.sounds(word) - 1 - (_UNLISTED - min(entry.other, _UNLISTED))
+    if entry.other == NEVER:
+        return min(_UNLISTED - NAME - cost, 5) + min(words.sounds(word), 2) / 2 - 2 * (len(word) < 3)
+    return entry.other - NAME - cost
+
+
+def _lone_name(text: str, start: int, end: int, words: Lexicon) -> Candidate:
+    word = text[start:end]
+    if 4 < len(word) < 11 and word not in words.entries:
+        for cut in range(2, len(word) - 1):  # ヤマダタロウ
+            if (
+                words.entries.get(word[:cut], UNKNOWN).surname + words.entries.get(word[cut:], UNKNOWN).given
+                < 19
+            ):
+                parts = ((start, start + cut), (start + cut, end))
+                return Candidate(3 + context(text, start, end, full=True), start, end, parts)
+    return Candidate(_odds(word, words) + context(text, start, end, full=False), start, end)
+
+
+def _spaced_name(text: str, first: Span, second: Span, words: Lexicon) -> Candidate | None:
+    one, two = (words.entries.get(text[slice(*span)], UNKNOWN) for span in (first, second))
+    cost = min(one.surname + min(two.given, 17), one.given + two.surname + 1)
+    evidence = min(one.other, _UNLISTED) + min(two.other, _UNLISTED) - NAME - cost - 4
+    score = evidence + context(text, first[0], second[1], full=True)
+    return Candidate(score, first[0], second[1], (first, second)) if score > 0 else None
+
+
+def _dotted_name(text: str, pieces: list[Span], words: Lexicon) -> Iterator[Candidate]:
+    names = [text[slice(*piece)] for piece in pieces]
+    odds = [1 if name in _NOBLE or name.isascii() else _odds(name, words) for name in names]
+    if len(pieces) > 2 and odds[0] < -5 and words.entries.get(names[0], UNKNOWN).given > 11:
+        pieces, names, odds = pieces[1:], names[1:], odds[1:]  # ギタリスト・ジミー・ペイジ
+    given = words.entries.get(names[0], UNKNOWN).given
+    if given <= 11:
+        odds[0] = max(odds[0], 0) + (12 - given) / 2
+    start, end = pieces[0][0], pieces[-1][1]
+    evidence = sum(min(max(value, -7), 5) for value in odds) / len(odds) * 2 + 1
+    score = evidence + context(text, start, end, full=True)
+    yield Candidate(score, start, end, tuple(pieces))
+
+
+def hiragana_names(text: str, words: Lexicon) -> Iterator[Candidate]:
+    """Hiragana has no word boundaries, so a name needs an honorific, or a space between its halves."""
+    for cue in _HIRAGANA_CUE.finditer(text):
+        end = cue.start()
+        for start in range(max(0, end - 6), end - 1):
+            if not _WORD_START.match(text, start) or _NOT_NAMES.search(text, start, end):
+                continue
+            entry = words.entries.get(text[start:end].translate(_TO_KATAKANA), UNKNOWN)
+            if cue[0] != " ":
+                if (
+                    min(entry.surname, entry.given) < (10 if end - start < 3 else 12)
+                    and "ぁ" <= text[start] <= "ゖ"
+                ):
+                    yield Candidate(1, start, end)
+                    break
+            elif entry.surname < 10 and (
+                stop := _hiragana_given_name(text, end + 1, 19 - entry.surname, words)
+            ):
+                yield Candidate(1, start, stop, ((start, end), (end + 1, stop)))
+                break
+
+
+def _hiragana_given_name(text: str, start: int, most: int, words: Lexicon) -> int | None:
+    for end in range(min(start + 6, len(text)), start + 1, -1):
+        entry = words.entries.get(text[start:end].translate(_TO_KATAKANA), UNKNOWN)
+        if entry.given < most and _HIRAGANA_END.match(text, end):
+            return end
+    return None

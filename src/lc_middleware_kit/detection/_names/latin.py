@@ -1,0 +1,78 @@
+"""Find names in Latin letters: romaji in either order, and Western names."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from lc_middleware_kit.detection._finding import Span
+from lc_middleware_kit.detection._names.cues import Candidate, context
+from lc_middleware_kit.detection._names.lexicon import NAME, UNKNOWN, Entry, Lexicon
+from lc_middleware_kit.detection._pattern import pattern
+
+LATIN_WORD = r"[A-Z][A-Za-zà-öø-ž]*+(?:['-][A-Z][A-Za-z]++)?"
+_PHRASE = pattern(
+    rf"[A-Z](?<![A-Za-z0-9_/.][A-Z]){LATIN_WORD[5:]}(?:(?:[ /+]|[,.] |(?<=\b[A-Z])\.){LATIN_WORD})*+"
+)
+_WORD = pattern(LATIN_WORD)
+_TITLES = frozenset("mr mrs ms miss dr prof".split())
+_GREETINGS = frozenset("dear hi hello thanks regards attn".split())
+_HONORIFIC = pattern(r"[- ](?:san|sama|kun|chan|sensei)\b| ?(?:さん|様|さま|氏|くん|ちゃん|先生|と申します)")
+_FIRMS = frozenset(
+    "inc corp corporation co ltd llc station university hotel bank street city building bldg".split()
+)
+_PLAIN_VOWELS = str.maketrans("āīūēōâîûêôéáíóú", "aiueoaiueoeaiou")
+_UNLISTED = 19
+
+
+def latin_entry(word: str, words: Lexicon) -> Entry:
+    key = word.lower()
+    return words.entries.get(key if key.isascii() else key.translate(_PLAIN_VOWELS), UNKNOWN)
+
+
+def latin_names(text: str, words: Lexicon) -> Iterator[Candidate]:
+    for phrase in _PHRASE.finditer(text):
+        honorific = _HONORIFIC.match(text, phrase.end())
+        if not honorific and phrase[0].isalpha():
+            continue
+        spans = [word.span() for word in _WORD.finditer(text, *phrase.span())]
+        spelled = ["", *(text[start:end].lower() for start, end in spans), ""]
+        taken = 0
+        for index, span in enumerate(spans):
+            if span[0] < taken or spelled[index + 1] in _TITLES:
+                continue
+            titled = spelled[index] in _TITLES
+            # A middle initial or name comes along.
+            for parts in (spans[index : index + 3], spans[index : index + 2]):
+                if len(parts) > 1 and spelled[index + len(parts) + 1] not in _FIRMS:
+                    score = _full_name_odds(text, parts, words) + 6 * titled
+                    if score > 0:
+                        taken = parts[-1][1]
+                        yield Candidate(
+                            score + context(text, span[0], taken, full=True), span[0], taken, tuple(parts)
+                        )
+                        break
+            else:
+                entry = latin_entry(spelled[index + 1], words)
+                cued = spelled[index] in _GREETINGS or (honorific and span == spans[-1])
+                if span[1] - span[0] > 1 and (titled or (cued and entry is not UNKNOWN and entry.odds > -4)):
+                    yield Candidate(1, *span)
+
+
+def _full_name_odds(text: str, parts: list[Span], words: Lexicon) -> float:
+    names = [text[start:end] for start, end in parts]
+    gaps = [text[one[1] : two[0]] for one, two in pairwise(parts)]
+    first, last = latin_entry(names[0], words), latin_entry(names[-1], words)
+    if len(names[-1]) < 2 or any(
+        "." in gap and len(name) > 1 for name, gap in zip(names, gaps, strict=False)
+    ):
+        return -1
+    if len(names) == 3 and (
+        "," in "".join(gaps)
+        or (len(names[1]) > 1 and (latin_entry(names[1], words).given > 11 or first.given > 11))
+    ):
+        return -1
+    if len(names[0]) == 1:  # T. Yamada
+        return min(last.other, _UNLISTED) - NAME - last.surname if "." in gaps[0] else -1
+    cost = min(first.given + min(last.surname, 17), first.surname + min(last.given, 17) + 1)
+    if gaps[0] == ", ":
+        cost = first.surname + last.given + 6
+    return min(first.other, _UNLISTED) + min(last.other, _UNLISTED) - NAME - cost - 4
