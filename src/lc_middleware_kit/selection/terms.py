@@ -28,6 +28,7 @@ _CAMEL_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _IDEOGRAPH = re.compile("[㐀-鿿]")
 _KATAKANA_WORD = re.compile("[ァ-ヺー]+")
 _CONTENT_CLASSES = frozenset({"名詞", "動詞", "形容詞", "形状詞", "接尾辞", "接頭辞"})
+_INCIDENTAL_TAGS = frozenset({"接尾辞", "接頭辞", "固有名詞", "数詞", "副詞可能", "助数詞可能"})
 _STOP_WORDS = frozenset(
     """
     about after all also am an and any are as at be been being both but by can could did do does don
@@ -61,10 +62,7 @@ class Word(NamedTuple):
     translated: bool = False
 
 
-class _Token(NamedTuple):
-    spelling: str
-    form: str
-    word: Word | None
+_Token = tuple[str, str, Word | None]  # spelling, dictionary form, and the word unless it is filler
 
 
 def split_name(name: str) -> str:
@@ -80,6 +78,7 @@ class Analyzer:
         self._stemmer = snowballstemmer.stemmer("english")
         self._sudachi: Any = None
         self._english = lru_cache(maxsize=20_000)(self._english_token)
+        self._japanese = lru_cache(maxsize=20_000)(_japanese_word)
         self._vocabulary = Vocabulary()
         self._vocabulary.learn(self._normalise, japanese=False)
 
@@ -91,16 +90,16 @@ class Analyzer:
         for start, (spelling, form, word) in enumerate(tokens):
             if word:
                 words.append(_with_concepts(word, self._vocabulary.concepts(spelling, form)))
-            for following in tokens[start + 1 : start + _LONGEST_PHRASE]:
-                spelling += following.spelling
-                form += following.form
+            for next_spelling, next_form, _ in tokens[start + 1 : start + _LONGEST_PHRASE]:
+                spelling += next_spelling
+                form += next_form
                 if concepts := self._vocabulary.concepts(spelling, form):
                     words.append(_with_concepts(Word({}, not form.isascii(), topical=True), concepts))
         return words
 
     def _normalise(self, phrase: str) -> tuple[str, str]:
         tokens = list(self._tokens(phrase))
-        return "".join(token.spelling for token in tokens), "".join(token.form for token in tokens)
+        return "".join(token[0] for token in tokens), "".join(token[1] for token in tokens)
 
     def _tokens(self, text: str) -> Iterator[_Token]:
         for run in _RUN.finditer(unicodedata.normalize("NFKC", text)):
@@ -117,7 +116,7 @@ class Analyzer:
             if len(stem) >= _PREFIX_LENGTH:
                 terms[f"prefix:{stem[:_PREFIX_LENGTH]}"] = _PREFIX
             word = Word(terms, japanese=False, sound=english_sound(spelling), topical=True)
-        return _Token(f"{spelling} ", f"{stem} ", word)  # the space keeps "a way" from reading as "away"
+        return f"{spelling} ", f"{stem} ", word  # the space keeps "a way" from reading as "away"
 
     def _japanese_tokens(self, run: str) -> Iterator[_Token]:
         if self._sudachi is None:
@@ -127,22 +126,20 @@ class Analyzer:
             self._vocabulary.learn(self._normalise, japanese=True)
         after_te = False
         for morpheme in self._sudachi.tokenize(run):
-            form = morpheme.normalized_form()
-            word_class, subclass, detail, *_ = morpheme.part_of_speech()
-            auxiliary = after_te and subclass == "非自立可能"  # the みる of 調べてみる
-            after_te = subclass == "接続助詞" and form in ("て", "で")
-            word = None
-            if word_class in _CONTENT_CLASSES and form not in _STOP_WORDS and not auxiliary:
-                terms = {f"kanji:{kanji}": _KANJI for kanji in _IDEOGRAPH.findall(form)}
-                terms |= {f"synonym:{group}": _SYNONYM for group in morpheme.synonym_group_ids()}
-                incidental = (
-                    word_class in ("接尾辞", "接頭辞")
-                    or subclass in ("固有名詞", "数詞")
-                    or detail in ("副詞可能", "助数詞可能")
-                )
-                sound = katakana_sound(form) if _KATAKANA_WORD.fullmatch(form) else ""
-                word = Word(terms | {form: 1.0}, japanese=True, sound=sound, topical=not incidental)
-            yield _Token(morpheme.surface(), form, word)
+            spelling, form, tags = morpheme.surface(), morpheme.normalized_form(), morpheme.part_of_speech()
+            auxiliary = after_te and tags[1] == "非自立可能"  # the みる of 調べてみる
+            after_te = tags[1] == "接続助詞" and form in ("て", "で")
+            if tags[0] in _CONTENT_CLASSES and form not in _STOP_WORDS and not auxiliary:
+                yield spelling, form, self._japanese(form, tags, *morpheme.synonym_group_ids())
+            else:
+                yield spelling, form, None
+
+
+def _japanese_word(form: str, tags: tuple[str, ...], *synonym_groups: int) -> Word:
+    terms = {f"kanji:{kanji}": _KANJI for kanji in _IDEOGRAPH.findall(form)}
+    terms |= {f"synonym:{group}": _SYNONYM for group in synonym_groups}
+    sound = katakana_sound(form) if _KATAKANA_WORD.fullmatch(form) else ""
+    return Word(terms | {form: 1.0}, japanese=True, sound=sound, topical=_INCIDENTAL_TAGS.isdisjoint(tags))
 
 
 def _with_concepts(word: Word, concepts: dict[str, float]) -> Word:
