@@ -18,7 +18,10 @@ _MARK = "(?:丁目|丁(?![字寧])|番地|番(?![町丁目組号館街線])|号(
 _FIRST = rf"(?:[0-9]{{1,5}}+(?![0-9])|{_KANJI_NUMBER}(?=丁目|丁[0-9{NUMERALS}]|番(?![町丁])|[-ーの][0-9{NUMERALS}]))"
 _NEXT = rf"(?:[0-9]{{1,5}}+(?![0-9])|{_KANJI_NUMBER}(?={_MARK}|[-ー]|[^{KANJI}]|\Z))"
 _NOT_A_PHONE = r"(?!0[0-9]{1,4}[-(]|[0-9]{3}-[0-9]{4})"
-_DISTRICT = rf"[0-9]{{1,3}}(?:条通?|線|地割|番町|番丁|番耕地|街区|区|の町|ノ町|の通り?|部|号(?=[0-9])|丁目(?=[東西南北字]|{_NOUN}{{1,4}}[0-9]+番))"
+_DISTRICT = (
+    r"[0-9]{1,4}(?:条通?|線|地割|番町|番丁|番耕地|街区|区|字|の町|ノ町|の通り?|部|号(?=[0-9])"
+    rf"|丁目(?:[上下]が?る|(?=[東西南北字]|{_NOUN}{{1,4}}[0-9]+番)))"
+)
 _BLOCK = (
     rf"(?:{_DISTRICT}(?:(?:{_NOUN}|の){{1,10}}?|[- ])?(?={_FIRST}))*"
     rf"{_FIRST}{_MARK}?"
@@ -26,26 +29,32 @@ _BLOCK = (
 )
 
 _MUNICIPALITY_END = pattern(
-    rf"[市区町村郡](?=(?:{_LETTER}|[ ・]){{0,40}}?(?:[0-9]|丁目|番|[{NUMERALS}][-ーの][{NUMERALS}]))"
+    rf"[市区町村郡](?=[{KANJI}{KATAKANA}{HIRAGANA} ・A-Z-]{{0,40}}?(?:[0-9]|丁目|番|[{NUMERALS}][-ーの][{NUMERALS}]))"
 )
 _NEXT_MUNICIPALITY = pattern(rf" ?({_LETTER}{{1,7}}?[区町村]町?)")
 _TOWN_AND_BLOCK = pattern(
-    rf" ?(?P<town>(?:{_LETTER}|[ ・](?={_LETTER})){{0,36}}?)(?P<gap> ?)(?P<block>{_BLOCK})"
+    rf" ?(?P<town>(?:{_LETTER}|[ ・A-Z](?={_LETTER})|(?<=[{KATAKANA}])-){{0,36}}?)(?P<gap> ?)(?P<block>{_BLOCK})"
 )
 _PREFECTURE_BEFORE = pattern(
-    lambda: rf"(?:{any_of(PREFECTURES)}|東京|大阪)[ 、]?(?:[{KANJI}]{{1,4}}[郡島])?\Z"
+    lambda: (
+        rf"(?:{any_of(PREFECTURES)}|{any_of(name[:-1] for name in PREFECTURES.split())})[ 、]?(?:[{KANJI}]{{1,4}}[郡島])?\Z"
+    )
 )
 _PREFECTURE_AND_NAME = pattern(lambda: rf"{any_of(PREFECTURES)} ?(?:{_LETTER}|[○◯×△]){{1,7}}\Z")
 _SURE_BLOCK = pattern(rf"丁目|番地|地割|条.*[0-9]|番.+号|[0-9{NUMERALS}][-ーの].+[-ーの]")
 # Kana that can stand in a place name which the list does not have.
 _PLACE_NAME = pattern(
-    rf"(?:{_NOUN}|[ ・]|(?<=[{KANJI}])[のがつ](?={_NOUN})|(?<=[上下])が?る|(?<=入)る|(?<=[通入下上])り)*[いろはにほへと]?"
+    rf"(?:{_NOUN}|[ ・]|(?<=[{KANJI}])[のがつ](?={_NOUN})|(?<=[上下])が?る|(?<=入)る|(?<=[通入下上])り"
+    rf"|(?<=字)[{HIRAGANA}]+)*(?:[いろはにほへと]|(?<=[{KATAKANA}])[-の])?"
 )
 _PARTICLE = pattern("[のでにはがをともへや]|から|まで|より|内[のでに]")
 _QUANTITY = pattern(
-    rf"{UNIT}|[:/~〜+][0-9]|\.[0-9]|つ|[位度社校軒部室駅代期世組番号線店件戸棟週歩畳坪品種条章項館]|か所|km|cm"
+    rf"{UNIT}|[:/~〜+][0-9]|\.[0-9]|つ|[位度社校軒部室駅代期世番号線店件戸棟週歩畳坪品種条章項館]|か所|km|cm"
 )
-_WORD_AFTER = pattern(rf"(?!番|地先|先|在住|付近|宛){_NOUN}|[A-Za-z]")
+_DATE_OR_PRICE = pattern("[0-9][年月円]|[0-9]日(?!本)")
+_RURAL_OR_KYOTO = pattern(r"字|町\Z|[上下]が?[るル]|[東西]入")
+_NOT_A_HAMLET = pattern("の|.+ .")
+_WORD_AFTER = pattern(rf"(?!番|地先|先|在住|付近|宛|[甲乙丙区組](?!{_NOUN})){_NOUN}|[A-Za-z]")
 
 _BLOCK_HINT = pattern(
     rf"[丁番-](?:(?<=丁)目|(?<=番)地|(?<=[0-9]番)[0-9]|(?<=-)(?<![0-9]{{5}}-)(?<=[0-9]-)[0-9]{{1,3}}(?![0-9]))"
@@ -126,24 +135,19 @@ def _address_at(text: str, end: int, floor: int) -> Span | None:
         return None
     town, block, end = match["town"], match["block"], match.end()
     known = _listed_prefix(town, towns_of(name)) if name else 0
-    is_place = bool(_PLACE_NAME.fullmatch(town, known)) and (known or not _PARTICLE.match(town))
-    last = building_end(text, end)
+    last, is_building = building_end(text, end)
+    if not known and _PARTICLE.match(town):
+        return None
     if _SURE_BLOCK.search(block):
-        sure = is_place or ((known or not _PARTICLE.match(town)) and "を" not in town and len(town) < 16)
-        sure = sure and not (block[-1].isdigit() and text[end : end + 1] in ("年", "月", "日", "円"))
-    elif not is_place or (last == end and _QUANTITY.match(text, end)):
+        sure = "を" not in town and (len(town) < 16 or known) and not _DATE_OR_PRICE.match(text, end - 1)
+    elif not _PLACE_NAME.fullmatch(town, known) or (_QUANTITY.match(text, end) and not is_building):
         sure = False
     elif block.isdigit():  # one number alone may be anything
-        placed = known or "字" in town or (prefecture and not match["gap"]) or town.endswith("町")
-        tail = town[known:]
-        sure = bool(placed) and not (known and tail[:1] == "の") and " " not in tail.strip()
-        sure = sure and not (_WORD_AFTER.match(text, end) and not building_end(text, end, sure=True) > end)
-        sure = sure and not (
-            last > end and _QUANTITY.match(text, end) and not building_end(text, end, sure=True) > end
-        )
+        placed = known or _RURAL_OR_KYOTO.search(town) or (prefecture and not match["gap"])
+        goes_on = _WORD_AFTER.match(text, end) and not is_building and not (prefecture and known)
+        sure = placed and not goes_on and not _NOT_A_HAMLET.match(town, known)
     else:
-        sure = bool(known or prefecture or "字" in town or town.endswith("町") or "番" in block or not town)
-        sure = sure and not (_QUANTITY.match(text, end) and not building_end(text, end, sure=True) > end)
+        sure = known or prefecture or _RURAL_OR_KYOTO.search(town) or "番" in block or not town
     return (prefecture.start() if prefecture else start, last) if sure else None
 
 
@@ -160,18 +164,18 @@ def _from_blocks(page: Page, taken: list[Span]) -> Iterator[Span]:
     position = 0
     for stop, resume in [*taken, (len(text), len(text))]:
         while hint := _BLOCK_HINT.search(text, position, stop):
-            floor, position = position, hint.end()
+            position = hint.end()
             number = _BLOCK_START.search(text, max(0, hint.start() - 5), hint.start())
             block = number and _WHOLE_BLOCK.match(text, number.start())
             if block and (start := _place_start(page, block.start(), block.end())) is not None:
-                position = building_end(text, block.end())
+                position, _ = building_end(text, block.end())
                 yield start, position
         position = max(position, resume)
 
 
 def _place_start(page: Page, start: int, end: int) -> int | None:
     text = page.text
-    if _QUANTITY.match(text, end) and not building_end(text, end, sure=True) > end:
+    if _QUANTITY.match(text, end) and not building_end(text, end)[1]:
         return None
     backwards = text[max(0, start - 40) : start][::-1]
     if field := _FIELD_BACKWARDS.match(backwards):

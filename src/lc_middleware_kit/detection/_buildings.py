@@ -11,53 +11,50 @@ _STOP = (
     r"(?:TEL|Tel|tel|FAX|Fax|fax|E-?[Mm]ail|[Mm]ail|MAIL|URL|https?|Phone|電話|携帯|連絡先|担当|メール|氏名|名前|宛"
     r"|在住|付近|周辺|近く|営業時間|生年月日|郵便番号|ファックス|デンワ|アクセス|最寄|徒歩|地図|代表)"
 )
-_LETTER = rf"(?:(?!{_STOP})[{KANJI}{KATAKANA}A-Za-zⅠ-Ⅻ&#々]|[・.'-](?=[{KANJI}{KATAKANA}A-Za-z0-9])|(?<=Bldg|BLDG)\.)"
+_LETTER = rf"(?:(?!{_STOP})[{KANJI}{KATAKANA}A-Za-zⅠ-Ⅻ&#]|\([株有]\)|(?<=Bldg|BLDG)\.)"
+_JOINT = rf"[-・._'](?=[{KANJI}{KATAKANA}{HIRAGANA}A-Za-z0-9])|(?<=[0-9F階])[~〜](?=[0-9B])|[、,](?=(?:[0-9]{{1,2}}[、~〜])*[0-9]{{1,2}}[階F])"
 _NUMBER = r"(?!0[0-9]{1,4}[-(]|[0-9]{3}-[0-9]{4}|[0-9]+[/:年月円])[0-9]{1,5}+(?![0-9])"
-_CHARACTER = rf"(?:{_LETTER}|{_NUMBER})"
+_CHARACTER = rf"(?:{_LETTER}|{_NUMBER}|{_JOINT})"
 # Kana belong to a name, as in さくら荘 and 丸の内ビル, unless they carry the sentence on.
 _KANA = (
-    r"(?!です|でし|ます|まで|から|より|にあ|にて|には|では|とな|にお|にご|へお|へご|の[おご方]"
-    rf"|[にでへをはがともの](?![{HIRAGANA}])(?<![丸虎森杜谷丘鷹藤井西一二三]の)(?<![霞丘由り士葉緑]が))[{HIRAGANA}]{{1,8}}+(?<![をにでへは])"
+    rf"(?!です|でし|ます|まで|から|より|に[あてはおご]|で[はおご]|とな|へ[おご]|の[おご方]|[をにでへはとも](?![{HIRAGANA}])"
+    rf"|が(?![丘関池浜崎谷原岡]))[{HIRAGANA}]{{1,8}}+(?<![をにでへ])(?<![るた](?<!はか.))"
 )
-_WORD = pattern(rf"(?:{_CHARACTER}){{1,60}}+")
+_WORD = pattern(rf"(?![-・._'])(?:{_CHARACTER}){{1,60}}+")
 _KANA_WORD = pattern(
     lambda: (
-        rf"(?:{_CHARACTER}|{_KANA}){{1,40}}?(?:{any_of(_KINDS)}|[0-9](?:階|F|号))(?:{_CHARACTER}){{0,30}}+"
+        rf"(?:{_CHARACTER}){{0,30}}+{_KANA}(?:{_CHARACTER}|{_KANA}){{0,30}}?"
+        rf"(?:{any_of(_KINDS)}|(?<=[0-9])(?:階|F|号)|(?<=[^-0-9][0-9]{{3}})(?![{KANJI}{KATAKANA}]))(?:{_CHARACTER}){{0,30}}+"
     )
 )
 _IS_BUILDING = pattern(
-    lambda: rf"{any_of(_KINDS)}|[0-9{NUMERALS}](?:階|[Ff](?![A-Za-z])|号)|[^-0-9][0-9]{{3,4}}\Z|内\Z"
+    lambda: rf"{any_of(_KINDS)}|[0-9{NUMERALS}](?:階|[Ff](?![a-z])|号)|[^-0-9][0-9]{{3,4}}\Z|内\Z"
 )
-_ROOM = pattern(r"(?:[A-Za-z]-?|#)?[0-9]{1,4}[A-Za-z]?(?:-[0-9]{1,4})?|[A-Z]")
+_ROOM = pattern(r"(?:[A-Za-z]-?|#)?[0-9]{1,4}[A-Za-z]?(?:-[0-9]{1,4})?|[A-ZⅠ-Ⅻ]")
 _FOREIGN = pattern(rf"[{KATAKANA}]{{3}}|[A-Za-z]{{3}}")
-_ADDRESSEE = pattern(r"会社|法人|御中|[様殿](?!方)")
-_GAP = pattern(r"  ?|、(?=[0-9]{1,2}(?:階|F))|")
-_ASIDE = pattern(r" ?\(([^()\n,\"]{1,30})\)")
-_NEXT_LINE = pattern(r" *\r?\n *")
+_ADDRESSEE = pattern(r"会社|法人|\([株有]\)|御中|[様殿](?!方)")
+_GAP = pattern(r" *\r?\n *| {0,2}")
+_ASIDE = pattern(r" ?\(((?:[^()\n,\"]|\([株有]\)){1,40})\)")
 _FIELD_NAME = pattern(r" ?[:=@]|さん|さま")
 
 
-def building_end(text: str, end: int, *, sure: bool = False) -> int:
-    """Extend an address past `end`. With `sure`, only over words that are plainly a building."""
-    position = end
+def building_end(text: str, end: int) -> tuple[int, bool]:
+    """Extend an address past `end`, and tell whether what follows it is plainly a building."""
+    position, is_building = end, False
     for index in range(7):
         aside = _ASIDE.match(text, position)
         if aside and _IS_BUILDING.search(aside[1]):
             end = position = aside.end()
             continue
-        gap = (index == 0 and _NEXT_LINE.match(text, position)) or _GAP.match(text, position)
-        start = gap.end() if gap else position
-        word = _KANA_WORD.match(text, start) or _WORD.match(text, start)
-        if not word or _FIELD_NAME.match(text, word.end()):
+        gap = _GAP.findall(text[position : position + 12])[0]
+        word = _KANA_WORD.match(text, position + len(gap)) or _WORD.match(text, position + len(gap))
+        if not word or _FIELD_NAME.match(text, word.end()) or ("\n" in gap and index):
             break
-        glued, next_line = start == position, "\n" in text[position:start]
         position = word.end()
-        if _IS_BUILDING.search(word[0]) or (
-            _ROOM.fullmatch(word[0]) and not next_line and (index or not sure)
-        ):
-            end = position
-        elif _ADDRESSEE.search(word[0]) or next_line:
+        if _IS_BUILDING.search(word[0]):
+            end, is_building = position, True
+        elif "\n" in gap or (gap and _ADDRESSEE.search(word[0])):
             break
-        elif not sure and (glued or (index == 0 and _FOREIGN.search(word[0]))):
+        elif not gap or _ROOM.fullmatch(word[0]) or (index == 0 and _FOREIGN.search(word[0])):
             end = position
-    return end
+    return end, is_building

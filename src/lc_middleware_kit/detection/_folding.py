@@ -34,6 +34,9 @@ _SAME_LENGTH_RUN = pattern(f"[{_SAME_LENGTH}][{_SAME_LENGTH}]*")
 _RESIZED_HINT = pattern(f"[{_INVISIBLE}{_VOICING}{_LIGATURES}]")
 _RESIZED = pattern(f"[{_INVISIBLE}]+|[ぁ-ヺ][{_VOICING}]|[{_LIGATURES}]")
 _LONG_VOWEL_AS_DASH = pattern(r"ー(?:(?<=[0-9)]ー)|(?<=[0-9] ー)|(?<=[A-Za-z]ー)(?=[0-9A-Za-z]))")
+_KANJI_DIGIT = "[〇○零一二三四五六七八九]"
+_KANJI_DIGITS = pattern(rf"{_KANJI_DIGIT}(?:[-ーの・ ()]?{_KANJI_DIGIT}){{6,}}+")
+_ARABIC = str.maketrans("〇零一二三四五六七八九", "00123456789")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
 
 
@@ -71,6 +74,7 @@ class Folded:
             self.text = _SAME_LENGTH_RUN.sub(_narrow, self.text)
             if _RESIZED_HINT.search(self.text):
                 self._rewrite(_RESIZED, _compose)
+        self.text = _KANJI_DIGITS.sub(_arabic, self.text)
         if "ー" in self.text:
             self.text = _LONG_VOWEL_AS_DASH.sub("-", self.text)
 
@@ -130,6 +134,12 @@ def _narrow(run: re.Match[str]) -> str:
     return run[0].translate(_narrow_forms())
 
 
+def _arabic(run: re.Match[str]) -> str:
+    digits = run[0].translate(_ARABIC)
+    # A circle is a zero among digits, but a row of circles is a blank to fill in.
+    return digits.replace("○", "0") if run[0].strip("○〇-ーの・ ()") else run[0]
+
+
 def _compose(source: str) -> Iterable[_Piece]:
     if len(source) == 2 and source[1] in _VOICING and "ぁ" <= source[0] <= "ヺ":
         mark = "\u309a" if source[1] in "\u309aﾟ゜" else "\u3099"
@@ -160,7 +170,10 @@ def _decode(source: str) -> Iterable[_Piece]:
 
 def _decode_percent(source: str) -> Iterator[_Piece]:
     for character in bytes.fromhex(source.replace("%", "")).decode("utf-8", "surrogateescape"):
-        if "\udc80" <= character <= "\udcff":  # not UTF-8, so a percent sign that digits happen to follow
-            yield f"%{ord(character) - 0xDC00:02X}", 1
+        if "\udc80" <= character <= "\udcff" or (character < " " and character not in "\t\r\n"):
+            yield (
+                f"%{ord(character) & 0xFF:02X}",
+                1,
+            )  # no text, so a percent sign that digits happen to follow
         else:
             yield character, 3 * len(character.encode())

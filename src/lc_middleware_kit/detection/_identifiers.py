@@ -2,7 +2,7 @@
 
 from operator import mul
 
-from lc_middleware_kit.detection._labels import DIRECT, FAR, Label
+from lc_middleware_kit.detection._labels import CONTRARY, DIRECT, FAR, Label
 from lc_middleware_kit.detection._pattern import pattern
 from lc_middleware_kit.detection._phones import has_japan_code, is_domestic
 from lc_middleware_kit.detection._vocabulary import BRANCH, OTHER, PARCEL, SYMBOL
@@ -53,12 +53,15 @@ def identify(digits: str, grouped: str, label: Label) -> Verdict | None:
     if digits[0] == "0" and len(digits) in (10, 11) and is_domestic(digits, grouped):
         if kind == "pension_number" and distance != FAR and _SHAPE_NEAR_LABEL[kind].fullmatch(grouped):
             return kind, False
-        if distance == DIRECT and kind in (OTHER, PARCEL):
-            # 会員番号 090-1234-5678 is somebody's mobile all the same.
-            return ("phone_number", True) if len(digits) == 11 and grouped.count("-") == 2 else None
+        if distance == DIRECT and (
+            kind == OTHER or (kind in CONTRARY and grouped == digits and len(digits) == 10)
+        ):
+            return None
         if distance == DIRECT and kind in ("bank_account", "health_insurance") and grouped.count("-") < 2:
             return kind, False
-        return "phone_number", grouped == digits and len(digits) == 10 and kind != "phone_number"
+        return "phone_number", grouped == digits and (
+            kind in CONTRARY if len(digits) == 11 else kind != "phone_number"
+        )
     if kind in _DIGITS_IN_FIELD:
         if distance == DIRECT:
             fits = len(digits) in _DIGITS_IN_FIELD[kind] and not ("-" in grouped and _DATE.fullmatch(grouped))
@@ -68,8 +71,9 @@ def identify(digits: str, grouped: str, label: Label) -> Verdict | None:
             return kind, False
     if _POST_BANK.fullmatch(grouped) and (distance != DIRECT or kind == SYMBOL):
         return "bank_account", False
-    if distance == DIRECT and kind in (OTHER, PARCEL):
-        return None
+    if kind in CONTRARY and (distance != FAR if grouped == digits else distance == DIRECT):
+        if kind == OTHER or grouped == digits or len(digits) < 14:  # 「決済は4111-…」 is a card
+            return None
     return _by_itself(digits, grouped, label)
 
 

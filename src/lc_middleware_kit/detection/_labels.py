@@ -4,10 +4,11 @@ from functools import cache
 from typing import NamedTuple
 
 from lc_middleware_kit.detection._pattern import KANJI, KATAKANA, any_of, lower, pattern
-from lc_middleware_kit.detection._vocabulary import NUMBER, OTHER, PERSON, THING, WORDS
+from lc_middleware_kit.detection._vocabulary import NUMBER, OTHER, PARCEL, PERSON, SYMBOL, THING, TOPIC, WORDS
 
 DIRECT, NEAR, FAR = range(3)
 NAME_KINDS = frozenset({"person_name", PERSON, THING})
+CONTRARY = frozenset({OTHER, TOPIC, PARCEL})
 _REACH = 48
 
 
@@ -100,18 +101,18 @@ def _nearest(text: str, lowered: str, stop: int, floor: int, names: bool) -> tup
         elif not number_end:
             return kind, end
         elif _JOINT.fullmatch(lowered, end, number_start):
-            return kind, number_end
+            return OTHER if kind in (TOPIC, PARCEL) else kind, number_end
         elif not _is_named_number(lowered, number_start):
-            return kind, end
+            return kind, number_end if kind == SYMBOL else end
         else:
             break
     if not number_end:
         return "", 0
-    return OTHER if _is_named_number(lowered, number_start) else NUMBER, number_end
+    return TOPIC if _is_named_number(lowered, number_start) else NUMBER, number_end
 
 
 def _is_named_number(lowered: str, start: int) -> bool:
-    """会員番号, user_id and #123 number something else. A bare 番号 may be anything."""
+    """車台番号, user_id and #123 probably number something else. A bare 番号 may be anything."""
     return lowered.startswith(("id", "#", "コード", "code"), start) or bool(
         _NOUN_END.search(lowered, max(0, start - 2), start)
     )

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from lc_middleware_kit.detection._finding import Finding
 from lc_middleware_kit.detection._identifiers import identify
-from lc_middleware_kit.detection._labels import DIRECT, FAR, NO_LABEL, Label
+from lc_middleware_kit.detection._labels import CONTRARY, DIRECT, FAR, NO_LABEL, Label
 from lc_middleware_kit.detection._page import Page
 from lc_middleware_kit.detection._pattern import pattern
 from lc_middleware_kit.detection._phones import is_international
-from lc_middleware_kit.detection._vocabulary import NUMBER, OTHER, PARCEL, SYMBOL
+from lc_middleware_kit.detection._vocabulary import NUMBER, SYMBOL
 
 # What follows a quantity, and so never an identifier.
 UNIT = (
@@ -91,7 +91,7 @@ class _Reader:
         label = self._label(start, end)
         if grouped != source and (_ODD_GAPS.fullmatch(source) or source.count("(") > source.count(")")):
             return None
-        is_field = label.distance == DIRECT and label.kind not in (OTHER, PARCEL, NUMBER)
+        is_field = label.distance == DIRECT and label.kind not in CONTRARY and label.kind != NUMBER
         if whole and " " in source and "-" in source.replace(" - ", "") and len(digits) > 11:
             return None  # one value keeps to one kind of gap
         if not is_field and (
@@ -108,7 +108,7 @@ class _Reader:
         listed = self._last_label.kind and 0 < start - self._last_end < 12
         if not (listed and _LIST_GAP.fullmatch(page.lowered, self._last_end, start) and not page.cell(start)):
             self._last_label = page.label(start, end)
-        elif self._last_label.kind not in (OTHER, PARCEL) or end - start != self._last_length:
+        elif self._last_label.kind not in CONTRARY or end - start != self._last_length:
             self._last_label = Label(self._last_label.kind, FAR)
         self._last_end, self._last_length = end, end - start
         return self._last_label
@@ -117,7 +117,7 @@ class _Reader:
         kind, distance = self._label(start, end)
         if kind == type:
             return Finding(type, start, end)
-        if distance == DIRECT and kind in (OTHER, PARCEL):
+        if distance == DIRECT and kind in CONTRARY:
             return None
         if type == "residence_card":
             return Finding(type, start, end) if self._page.text[start:end].isupper() else None

@@ -5,7 +5,8 @@ any word here. An underscore stands for a space, a dash or nothing too, in any l
 """
 
 OTHER = "other"  # names a number that is not personal
-PARCEL = "parcel"  # likewise, and even from afar: one parcel number in ten passes as a My Number
+TOPIC = "topic"  # does so if 番号 follows, and else only casts doubt: 「受付は0120-…」 is a phone number
+PARCEL = "parcel"  # a topic that counts even from afar: one parcel number in ten passes as a My Number
 NUMBER = "number"  # says nothing without the word before it
 SYMBOL = "symbol"  # 記号, which both insurers and the post office's bank use
 BRANCH = "branch"  # comes shortly before an account number
@@ -81,15 +82,19 @@ WORDS = {
         伝票 追跡 送り状 荷物 宅配 宅急便 ゆうパック レターパック 書留 ヤマト 佐川 クロネコ 配送 配達 発送
         tracking waybill parcel shipment
     """,
+    TOPIC: """
+        注文 受注 発注 受付 予約 請求 請求書 見積 見積書 取引 決済 整理 管理 契約 申込 申請 照会 製造 商品 製品 部品
+        文書 案件 order orders invoice transaction ticket booking reservation aws arn
+    """,
     OTHER: """
-        注文 受注 発注 受付 予約 請求 請求書 見積 見積書 取引 決済 整理 管理 問い合わせ番号 問合せ番号 問合わせ番号
+        会員番号 社員番号 顧客番号 お客様番号 学籍番号 従業員番号 承認番号
         品番 型番 型式 製番 図番 シリアル ロット 法人 登録番号 事業所 チケット クーポン バージョン ビルド ポート
         ギフトカード ポイントカード 図書カード プリペイドカード icカード simカード idカード 雇用保険 雇用保険被保険者
         アカウント 金額 価格 合計 残高 売上 単価 数量 件数 日時 時刻 期限 期間 発行日 交付日 交付年月日 入社日
         登録日 作成日 更新日 予約日 受診日 取得日 開催日 タイムスタンプ 乱数 ライセンス 支店番号 店番 支店コード
-        銀行コード order invoice serial sku jan ean isbn imei iccid uuid txn transaction ref ticket lot model
+        銀行コード serial sku jan ean isbn imei iccid uuid txn ref lot model
         version build port pid seq ts timestamp time date created updated expires expiry amount price total
         balance count size bytes hash token trace session account gift_card point_card ip_address mac_address
-        software_license license_key bank_code branch_code branch_number branch_no arn
+        software_license license_key bank_code branch_code branch_number branch_no
     """,
 }

@@ -13,20 +13,22 @@ TITLES = """
     プロデューサー アナウンサー アナ 記者 議員 議長 委員 委員長 大臣 首相 総理 大統領 知事 市長 町長 村長 区長 長官
     総裁 幹事長 大使 容疑者 被告 受刑者 巡査 警部 夫妻 夫人 一家 兄弟 姉妹 親子 師匠 名人 九段 将軍 大将 中将 少将
     大佐 中佐 少佐 大尉 元帥 提督 親王 内親王 皇子 皇女 天皇 王子 王女 女王 卿 伯爵 牧師 神父 和尚 本人 自身
+    船長 党首 主席 書記 書記長 候補 外相 財務相 編集長 団長 隊長 署長 駅長 館長 班長 技師 職員 社員 被疑者 被告人
 """
 HONORIFICS = "さん さま 様 くん 君 ちゃん 殿 氏 女史 サン サマ クン チャン せんせい"
 
 # The longest match counts, so 様子 is no 様.
 _AFTER = {
-    10: f"{HONORIFICS} と申します と申し ともうします でございます",
+    10: f"{HONORIFICS} と申し ともうし",
     8: f"{TITLES} といいます と言います っていいます って言います",
     5: "宛 あて 拝 らと らが らは らの らに らを ら、 に電話 に連絡 にメール に伝え に確認 に相談 に依頼 に聞 に頼 "
     "に返信 に転送 に共有 に渡 にお申し までご連絡 まで連絡 までお問 から連絡 から電話 からメール より連絡 "
     "が担当 が対応 が承 が伺 がお伺 が参り がご案内 が出席 が作成 が説明 が報告 は不在 は本日 は休 は外出 は席 "
     "で予約 の携帯 の予定 の扶養 の息子 の娘 の妻 の夫 の父 の母 の弟 の兄 の姉 の妹 の死 の発言 と結婚 と共に "
-    "とともに と一緒 いわく 曰く によれば によると 率いる 著 作 主演 内閣 政権",
-    3: "です だけど という者",
-    1.5: "は が と も",
+    "とともに と一緒 いわく 曰く によれば によると 率いる 著 作 主演",
+    3: "です でございます だけど という者",
+    2: "は が と も より から",
+    0.5: "の に を",
     -1: "様々 様子 様式 様相 様態 さまざま 君主 君臨 殿堂 氏名 氏族 ちゃんと さんざん さんぽ さんま くんで 作成 作業 作品 作り 著し",
     -4: "の天気 の気温 の観光 の名物 の宿 の旅館 のホテル の温泉 の駅 の街 の町 の海 の山 の店 の工場 の倉庫 の支店 "
     "に行 へ行 に着 に到着 に住 に泊 に宿泊 に旅行 に出張 に位置 にある にあり にあっ に本社 に移 に引っ越 "
@@ -45,6 +47,12 @@ _BEFORE = {
     2: "部 課 係 室 チーム 営業 総務 経理 人事 広報 開発 事務局 サポート センター 窓口",
     -9: "株式会社 有限会社 合同会社 (株) (有) 法人 ホテル 旅館",
 }
+_PERSONAL = """
+    述べ 語っ 語り 話し 答え 言っ 言い 聞い 考え 思っ 怒 笑 泣 驚 謝 主張 批判 反論 発言 証言 回想 提案 提唱 説明 報告 連絡
+    相談 依頼 指示 命じ 頼 会っ 会い 会談 会見 面会 面談 結婚 離婚 婚約 出産 生まれ 亡く 死去 死亡 戦死 自殺 殺 逮捕
+    卒業 入学 留学 学ん 学び 師事 入社 退社 退職 就任 辞任 引退 当選 任命 移籍 出場 出演 演じ 受賞 執筆 著書 作曲 描い
+    自ら 自身 自分 彼 息子 娘 妻 夫 父 母 友人 出身 作家 俳優 歌手 選手 政治家 学者 実業家 人物
+"""
 # These words are no names, although their first halves can be.
 _POLITE = (
     "奥様 奥さん 奥さま 王様 王さま 神様 神さま 神さん 仏様 殿様 上様 姫様 嬢様 嬢さん 皆様 皆さん 大家さん 大家様 "
@@ -71,8 +79,8 @@ def _weights(*, after: bool) -> dict[str, float]:
 
 _CUE_AFTER = pattern(
     lambda: (
-        rf"(?: (?={any_of(HONORIFICS + TITLES)}))?(?:[元前副新](?={any_of(TITLES)}))?({any_of(_weights(after=True))})"
-        rf"|(?P<age> ?\([0-9]{{1,2}}[歳才]?\)|[0-9]{{1,2}}世)|(?P<colon> ?[:>]|「)|(?P<compound>[{KANJI}{KATAKANA}0-9A-Za-z])"
+        rf"(?: (?={any_of(HONORIFICS + TITLES)}))?(?:(?:[元前副新米英仏独露]|国家|海軍|陸軍|担当|名誉|執行)(?={any_of(TITLES)}))?({any_of(_weights(after=True))})"
+        rf"|(?P<age> ?\([0-9]{{1,2}}[歳才]?\)|[0-9一二三四五六七八九十]{{1,2}}世)|(?P<colon> ?[:>]|「)|(?P<compound>[{KANJI}{KATAKANA}0-9A-Za-z])"
     )
 )
 _CUE_BACKWARDS = pattern(
@@ -81,10 +89,14 @@ _CUE_BACKWARDS = pattern(
         rf"|(?P<start> ?[\n\]]|\Z)|(?P<compound>[{KANJI}{KATAKANA}])|(?P<mention>@)"
     )
 )
+_PERSONAL_CLAUSE = pattern(
+    lambda: rf"(?:[はが][^。\n]{{0,40}}?|[とにをも][^。\n]{{0,4}}?){any_of(_PERSONAL)}"
+)
 _IS_POLITE = pattern(lambda: any_of(_POLITE))
+_COUNTED_OR_PREFIXED = pattern("(?<=[おご御0-9]).|[一二三四五六七八九十何数各両][名人方]")
 _IN_QUOTES = pattern("「」|『』|“”")
-_LONE = -3.0  # a lone word must be clearly more of a name than anything else
-_FULL = -2.0
+_LONE = -2.0  # a lone word must be clearly more of a name than anything else
+_FULL = -1.0
 
 
 def context(text: str, start: int, end: int, *, full: bool) -> float:
@@ -98,13 +110,20 @@ def context(text: str, start: int, end: int, *, full: bool) -> float:
         right = _weights(after=True)[after[1]] if after[1] else _RIGHT[after.lastgroup]
         if after.lastgroup == "colon" and not (before and before.lastgroup == "start"):
             right = 0
+        if right == 3 and text[start - 1 : start] in "の、。\n":
+            right = 5  # 「総務の林です」
         if right >= 8:
-            if _IS_POLITE.match(text, start) or (start and text[start - 1] in "おご御" and end - start == 1):
+            if _IS_POLITE.match(text, start) or _COUNTED_OR_PREFIXED.fullmatch(text, start, end):
                 return -20
             left = max(left, 0 if text[start - 1 : start] == " " else -3)
     if _IN_QUOTES.fullmatch(text[start - 1 : start] + text[end : end + 1]):
         left -= 3
     return _FULL + max(left, -4) + max(right, -4) if full else _LONE + left + right
+
+
+def acts_as_a_person(text: str, end: int) -> bool:
+    """Tell whether the word that ends here is the subject or partner of something that people do."""
+    return bool(_PERSONAL_CLAUSE.match(text, end))
 
 
 _LEFT: dict[str | None, float] = {"start": 0, "compound": -2, "mention": 5}

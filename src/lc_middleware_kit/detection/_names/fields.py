@@ -32,12 +32,12 @@ _NEXT_ITEM = pattern(r"(?:\([^()\n]{1,12}\))?(?:、|\", ?\"|, )(?![^\"\n]{1,30}\
 _SUFFIX = pattern(
     lambda: rf"(?:{any_of(HONORIFICS + TITLES)}|です|でした|と申します|といいます|になります).*"
 )
+_FIRM_MARK = pattern(rf"[カユド]\)|[^\n]{{1,24}}\([カユド](?![{KATAKANA}])")  # as banks abbreviate 株式会社
 _KANA = pattern(f"[{HIRAGANA}]")
 _NO_NAME = pattern(
     "なし|無し|ません|ください|ます|[をへ]|不明|未定|未入力|未記入|未設定|未登録|同上|匿名|必須|任意|会社|法人"
     r"|(?i:\A(?:null|none|nil|unknown|string|str|text|varchar|true|false|undefined|required|test|admin)\b)"
 )
-_TO_KATAKANA = {code: code + 0x60 for code in range(ord("ぁ"), ord("ゖ") + 1)}
 
 
 def field_names(page: Page, words: Lexicon) -> Iterator[Candidate]:
@@ -72,7 +72,7 @@ def _name(text: str, start: int, end: int, sure: bool, words: Lexicon) -> Candid
     """Take the words at the start of a field for as long as they can be a name's."""
     if suffix := _SUFFIX.search(text, start + 1, end):
         end = suffix.start()
-    if _NO_NAME.search(text[start:end]):
+    if _NO_NAME.search(text[start:end]) or _FIRM_MARK.match(text, start):
         return None
     parts: list[Span] = []
     for part in _PART.finditer(text, start, end):
@@ -94,22 +94,21 @@ def _odds(word: str, words: Lexicon, sure: bool) -> float:
         if len(word) == 1 or (sure and word[0].isupper() and min(entry.surname, entry.given) < NEVER):
             return -4
     else:
-        entry = words.entries.get(word) or words.entries.get(word.translate(_TO_KATAKANA), UNKNOWN)
+        entry = words.entries.get(word, UNKNOWN)
     if min(entry.surname, entry.given) < NEVER:
         return max(entry.odds, -6) if min(entry.surname, entry.given) < 10 else entry.odds
     if len(_halves(word, 0, words)) > 1:
         return 0 if entry.other > 15 else -NEVER
-    ordinary = entry.other < 16 or is_ordinary(word, words.plain) or (_KANA.search(word) and len(word) > 7)
+    ordinary = entry.other < 16 or is_ordinary(word, words) or (_KANA.search(word) and len(word) > 7)
     return -NEVER if ordinary else -5
 
 
 def _halves(word: str, start: int, words: Lexicon) -> list[Span]:
     """Cut an unspaced full name between its surname and its given name."""
-    key = word.translate(_TO_KATAKANA) if word[0] < "ァ" else word
-    whole = words.entries.get(key, UNKNOWN)
+    whole = words.entries.get(word, UNKNOWN)
     best, halves = min(whole.surname + 6, whole.given + 6, 25), [(start, start + len(word))]
     for cut in range(1, len(word) if word >= "\u2000" else 0):
-        cost = words.entries.get(key[:cut], UNKNOWN).surname + words.entries.get(key[cut:], UNKNOWN).given
+        cost = words.entries.get(word[:cut], UNKNOWN).surname + words.entries.get(word[cut:], UNKNOWN).given
         if cost < best:
             best, halves = cost, [(start, start + cut), (start + cut, start + len(word))]
     return halves

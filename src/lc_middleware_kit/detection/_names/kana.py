@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from lc_middleware_kit.detection._finding import Span
 from lc_middleware_kit.detection._names.cues import Candidate, context
 from lc_middleware_kit.detection._names.lexicon import NAME, NEVER, UNKNOWN, Lexicon
-from lc_middleware_kit.detection._pattern import HIRAGANA, KATAKANA, pattern
+from lc_middleware_kit.detection._pattern import HIRAGANA, KANJI, KATAKANA, pattern
 
 _PIECE = pattern("[^・= ]+")
 _WORD = pattern("[^ ]+")
@@ -13,18 +13,16 @@ _NOBLE = frozenset(
     "ド デ ダ ディ デュ デル ドゥ ラ ル フォン ファン ヴァン アル エル ビン イブン ベン サー ジュニア".split()
 )
 _UNLISTED = 21  # the cost of a katakana word that no dictionary has
-_TO_KATAKANA = {code: code + 0x60 for code in range(ord("ぁ"), ord("ゖ") + 1)}
-
 _HIRAGANA_CUE = pattern(
-    rf"[さちくとで ](?<=[{HIRAGANA}]{{3}}|[{HIRAGANA}]{{2}} )"
-    r"(?:(?<=さ)[んま]|(?<=ち)ゃん(?!と)|(?<=く)ん(?![でだ])|(?<=と)(?:申し|もうし|いいます|言います)"
-    rf"|(?<= )(?=[{HIRAGANA}]{{2}}))"
+    rf"[さちくとで ](?<=[{HIRAGANA}]{{2}}.)(?:(?<=さ)[んま]|(?<=ち)ゃん(?!と)|(?<=く)ん"
+    rf"|(?<=と)(?:申し|もうし|いいます|言います)|(?<=で)(?P<copula>す|ございます)|(?<= )(?=[{HIRAGANA}]{{2}}))"
 )
 _NOT_NAMES = pattern(
     "(?:たく|みな|おじ|おば|じい|ばあ|かあ|とう|にい|ねえ|おく|あか|わん|ねこ|ぞう|くま|うさぎ|かみ|よめ|むすこ|むすめ"
     r"|つかれ|くろう|ちそう|かげ|きゃく|いしゃ|たがい|あいにく|まち|ひとり|さか|あり|いか|ひな|ひめ|おう|こ(?<=おこ))\Z"
 )
-_WORD_START = pattern(rf"(?<![{HIRAGANA}])|(?<=[はがのをにともへで])|(?<=から)")
+_WORD_START = pattern(rf"(?:(?<![{HIRAGANA}])|(?<=[はがのをにともへで])|(?<=から))[{HIRAGANA}]")
+_INTRODUCED = pattern(rf"(?<=[{KANJI}{KATAKANA}][の、])|(?<=[は、。!\n])|\A")
 _HIRAGANA_END = pattern(rf"[^{HIRAGANA}]|\Z|[はがのをにとも]|です|さ[んま]|ちゃん|くん")
 
 
@@ -48,7 +46,7 @@ def _odds(word: str, words: Lexicon) -> float:
     entry = words.entries.get(word, UNKNOWN)
     cost = min(entry.surname, entry.given)
     if cost == NEVER:
-        return 1.5 * words.sounds(word) - 1 - (_UNLISTED - min(entry.other, _UNLISTED))
+        return 1.2 * words.sounds(word) - (_UNLISTED - min(entry.other, _UNLISTED))
     if entry.other == NEVER:
         return min(_UNLISTED - NAME - cost, 5) + min(words.sounds(word), 2) / 2 - 2 * (len(word) < 3)
     return entry.other - NAME - cost
@@ -94,18 +92,19 @@ def hiragana_names(text: str, words: Lexicon) -> Iterator[Candidate]:
     for cue in _HIRAGANA_CUE.finditer(text):
         end = cue.start()
         for start in range(max(0, end - 6), end - 1):
-            if not _WORD_START.match(text, start) or _NOT_NAMES.search(text, start, end):
+            entry = words.entries.get(text[start:end])
+            if not entry or not _WORD_START.match(text, start) or _NOT_NAMES.search(text, start, end):
                 continue
-            entry = words.entries.get(text[start:end].translate(_TO_KATAKANA), UNKNOWN)
-            if cue[0] != " ":
-                if (
-                    min(entry.surname, entry.given) < (10 if end - start < 3 else 12)
-                    and "ぁ" <= text[start] <= "ゖ"
-                ):
+            if cue["copula"]:
+                if entry.odds > -1 and end - start > 2 and _INTRODUCED.match(text, start):
                     yield Candidate(1, start, end)
                     break
-            elif entry.surname < 10 and (
-                stop := _hiragana_given_name(text, end + 1, 19 - entry.surname, words)
+            elif cue[0] != " ":
+                if entry.odds > (-5 if end - start < 3 else -8):
+                    yield Candidate(1, start, end)
+                    break
+            elif entry.surname < 12 and (
+                stop := _hiragana_given_name(text, end + 1, 21 - entry.surname, words)
             ):
                 yield Candidate(1, start, stop, ((start, end), (end + 1, stop)))
                 break
@@ -113,7 +112,7 @@ def hiragana_names(text: str, words: Lexicon) -> Iterator[Candidate]:
 
 def _hiragana_given_name(text: str, start: int, most: int, words: Lexicon) -> int | None:
     for end in range(min(start + 6, len(text)), start + 1, -1):
-        entry = words.entries.get(text[start:end].translate(_TO_KATAKANA), UNKNOWN)
+        entry = words.entries.get(text[start:end], UNKNOWN)
         if entry.given < most and _HIRAGANA_END.match(text, end):
             return end
     return None

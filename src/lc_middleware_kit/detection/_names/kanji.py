@@ -9,6 +9,10 @@ from lc_middleware_kit.detection._pattern import HIRAGANA, KANJI, KATAKANA, patt
 _LONGEST_WORD = 5
 _UNLISTED_WORD = (0, 17, 20, 26, NEVER, NEVER)  # by length
 _HOPELESS = -9  # no context makes up for this
+_CONTINENTAL = frozenset(
+    "李王張劉陳楊黄趙呉周徐孫朱胡郭何羅鄭梁謝宋唐許韓馮鄧曹彭曾蕭董袁潘蔣蒋蔡余杜葉程蘇魏呂丁沈姚盧姜崔鍾譚陸汪范廖賈夏韋傅鄒孟熊秦邱尹薛閻段雷侯陶黎顧毛郝龔邵銭厳戴莫孔湯兪金朴申権洪安柳全習"
+)
+_PLACE_ENDING = pattern("[城駅市町村区県国線寺山川島宮家橋港湾道園館店社院堂]")
 _KANA_GIVEN = pattern(rf" ?([{KATAKANA}]{{2,5}}+[子美江代恵]?|[{HIRAGANA}]{{2,4}}[子美江代恵]?)")
 _NAME_END = pattern(
     rf"[^{HIRAGANA}]|\Z|[はがのをにともへや]|で|さ[んま]|ちゃん|くん|から|より|まで|って|ら[^{HIRAGANA}]"
@@ -18,16 +22,19 @@ _OKURIGANA = pattern(
 )
 
 
-def is_ordinary(run: str, plain: set[str]) -> bool:
+def is_ordinary(run: str, words: Lexicon) -> bool:
     """A quick test that most compounds pass: the run is a row of words that are no names."""
-    position, length = 0, len(run)
+    plain, position, length, single = words.plain, 0, len(run), False
     while position < length:
-        if run[position : position + 2] in plain:
-            position += 2
-        elif run[position : position + 3] in plain:
-            position += 3
-        elif run[position] in plain:
-            position += 1
+        pair = run[position : position + 2]
+        if run[position] in " +":
+            position, single = position + 1, False
+        elif pair in plain and not (single and len(pair) == 1):
+            position, single = position + 2, False
+        elif run[position : position + 3] in plain and len(pair) == 2:
+            position, single = position + 3, False
+        elif run[position] in plain and not single and words.entries.get(pair, UNKNOWN).surname > 12:
+            position, single = position + 1, True
         else:
             return False
     return True
@@ -82,19 +89,19 @@ class _Run:
         for i, row in enumerate(self._entries):
             gain = after[0] - before[i] - NAME
             for j, entry in enumerate(row[1:], i + 1):
-                surname: float = entry.surname
+                surname: float = min(entry.surname, 9) if run[i:j] in _CONTINENTAL else entry.surname
                 if surname == NEVER and 1 < j - i < 4 and entry.other > 15 and before[j] - before[i] > 16:
                     surname = self._words.spelled("s", run[i:j])
                 lone = gain - min(surname, entry.given + 1) - after[j]
                 if lone > _HOPELESS:
                     yield self._weigh(lone, i, j)
                 if gain - surname - after[j] > _HOPELESS - 3:
-                    for given, k, end in self._given_names(j):
+                    for given, k, end in self._given_names(j, run[i:j] in _CONTINENTAL):
                         evidence = gain - surname - given - after[min(end, len(run))]
                         if evidence > -4:
                             yield self._weigh(evidence, i, end, j, k)
 
-    def _given_names(self, j: int) -> Iterator[tuple[float, int, int]]:
+    def _given_names(self, j: int, continental: bool) -> Iterator[tuple[float, int, int]]:
         """The cost, start and end of each given name that could follow a surname which ends at `j`."""
         run, text, start = self._run, self._text, self._start
         if j == len(run):
@@ -119,6 +126,10 @@ class _Run:
             cost: float = entry.given
             if end - k < 4 and cost > 13 and entry.other > 13:
                 cost = min(cost, self._words.spelled("g", run[k:end]))
+            if continental and end - k == 2 and entry.other > 17:
+                cost = min(cost, 14)  # Chinese and Korean given names are free pairs of characters
+            if _PLACE_ENDING.match(run, end - 1) and (end - k == 1 or entry.given > 11):
+                cost += 8
             if end == len(run) and _OKURIGANA.match(text, start + end):
                 cost += 6  # the last kanji begins a verb
             if cost < 26:

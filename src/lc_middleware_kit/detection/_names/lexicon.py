@@ -12,7 +12,6 @@ from lc_middleware_kit.detection._names.cues import HONORIFICS, TITLES
 from lc_middleware_kit.detection.data import read_lines
 
 NEVER = 99
-WHOLE = 11  # as a surname, for a name that stands alone, such as 毛沢東 or ヘプバーン
 NAME = 6  # that a name begins at all
 _UNLISTED = 2.5  # that a name is in no dictionary
 _LENGTH = {"s": (NEVER, 3.5, 0.3, 1.8), "g": (NEVER, 2.5, 0.3, 1.8)}
@@ -45,7 +44,6 @@ class Lexicon:
                 # One kanji that is a frequent surname may begin a full name, as in 東 光.
                 self.plain.update(words if entry.surname > 9 else (word for word in words if len(word) > 1))
         self.plain -= {*TITLES.split(), *HONORIFICS.split()}
-        self.plain.add(" ")
         self._weights = {key: float(value) for key, value in map(str.split, read_lines("letters.txt.gz"))}
 
     def spelled(self, kind: str, word: str) -> float:

@@ -20,14 +20,15 @@ from pathlib import Path
 
 import numpy as np
 
-from lc_middleware_kit.detection._names.lexicon import NEVER, WHOLE, grams, letter_places
+from lc_middleware_kit.detection._names.lexicon import NAME, NEVER, grams, letter_places
 from lc_middleware_kit.detection._pattern import HIRAGANA, KANJI, KATAKANA
-from lc_middleware_kit.detection._places import spelling
+from lc_middleware_kit.detection._places import PREFECTURES, spelling
 
 Shares = defaultdict[str, float]
 
 # Mozc's part-of-speech ids, and its cost units per nat.
 PERSON, GIVEN, SURNAME = 1921, 1922, 1923
+PLACES = range(1924, 1929)
 MOZC_UNIT = 500
 
 IN_KANJI = re.compile(f"[{KANJI}](?:[{KANJI}ヶケノツ]{{0,4}}[{KANJI}])?")
@@ -81,6 +82,8 @@ class Lexicon:
         self.given: Shares = defaultdict(float)
         self.people: set[str] = set()
         self.full_names: set[str] = set()
+        self.dotted: set[str] = set()
+        self.places: set[str] = set()
         self.readings: dict[str, defaultdict[str, set[str]]] = {
             kind: defaultdict(set) for kind in ("姓", "名", "一般", "other")
         }
@@ -93,7 +96,9 @@ class Lexicon:
         self._count()
         self._correct()
         self._learn_from_full_names()
+        self._learn_from_foreign_names()
         self._add_sounds()
+        self._defer_to_municipalities()
 
     def _count(self) -> None:
         for word, first, last, share, class_share in mozc_entries():
@@ -105,7 +110,11 @@ class Lexicon:
                 self.people.add(word)
             elif (first, last) == (SURNAME, GIVEN):
                 self.full_names.add(word)
+            elif "・" in word:
+                self.dotted.add(word)
             elif first not in (PERSON, GIVEN, SURNAME):
+                if first in PLACES:
+                    self.places.add(word)
                 stem = INFLECTED.fullmatch(word)
                 self.other[stem[1] if stem else word] += share * class_share
 
@@ -122,7 +131,7 @@ class Lexicon:
         self.people = {word for word in self.people if word not in ordinary} | self.readings["一般"].keys()
         # Mozc files a name that it does not know as a noun.
         for word in self.other.keys() - ordinary.keys():
-            if word in self.people or self._split(word, 2e-6):
+            if word in self.people or (word not in self.places and self._split(word, 5e-6)):
                 del self.other[word]
             elif IN_KATAKANA.fullmatch(word) and (word in self.tagged or self.other[word] < 2e-7):
                 del self.other[word]
@@ -147,8 +156,31 @@ class Lexicon:
                     shares[word] = min(shares[word], 4 * seen + 1e-5)
                 shares[word] = 0.6 * shares[word] + 0.4 * seen
 
+    def _learn_from_foreign_names(self) -> None:
+        """A dotted phrase that begins with a given name is most likely a name, so it ends in a surname."""
+        names = {name for name in self.people if "・" in name}
+        for phrase in self.dotted:
+            first = phrase.partition("・")[0]
+            if (
+                self.given.get(first, 0) > 300 * self.other.get(first, 1e-9)
+                and phrase not in self.readings["other"]
+            ):
+                names.add(phrase)
+        for index, shares in ((0, self.given), (-1, self.surname)):
+            for word, count in Counter(name.split("・")[index] for name in names).items():
+                if count > 1 or word not in self.readings["other"]:
+                    shares[word] += 0.1 * count / len(names)
+
+    def _defer_to_municipalities(self) -> None:
+        """The name of a prefecture or a city is no person's without some context."""
+        cities = [line.partition(" ")[0] for line in place_lines()]
+        for places, odds in (([city for city in cities if city[-1] in "市区"], 0), (PREFECTURES.split(), -1)):
+            for word in (place[:-1] for place in places if len(place) > 2):
+                share = max(self.surname.get(word, 0), self.given.get(word, 0))
+                self.other[word] = max(self.other[word], share * math.exp(-NAME - odds))
+
     def _add_sounds(self) -> None:
-        """Add each name as it is written in katakana and in Latin letters."""
+        """Add each name as it is written in kana and in Latin letters."""
         for shares, kind in ((self.surname, "姓"), (self.given, "名")):
             sounds: Shares = defaultdict(float)
             for word, readings in self.readings[kind].items():
@@ -161,6 +193,7 @@ class Lexicon:
             for sound, share in sounds.items():
                 if share > 2e-6:
                     shares[sound] += share / 4
+                    shares[import_module("jaconv").kata2hira(sound)] += share / 4
                     for latin in romaji(sound):
                         shares[latin] += share
         for word, readings in self.readings["other"].items():
@@ -177,11 +210,12 @@ class Lexicon:
                 cost(shares.get(word, 0)) for shares in (self.other, self.surname, self.given)
             )
             if word in people and len(word) > 1:
-                surname = min(surname, WHOLE)
+                # A name that stands alone, such as 毛沢東 or ヘプバーン, counts as a fairly frequent surname.
+                surname = min(surname, 13 if word in self.readings["other"] else 11)
             if not (
                 IN_KANJI.fullmatch(word) or IN_KATAKANA.fullmatch(word) or re.fullmatch("[a-z]{2,}", word)
             ):
-                if not IN_JAPANESE.fullmatch(word) or min(surname, given) > 12:
+                if not IN_JAPANESE.fullmatch(word) or min(surname, given) > 13:
                     continue
             elif min(surname, given) > 16 and other > (
                 19 if len(word) < 3 or word in self.readings["other"] else 16
@@ -208,6 +242,7 @@ class Lexicon:
         """Logistic weights of katakana n-grams: does a word sound like a person's name?"""
         names = {piece for word in self.readings["一般"] for piece in re.split("[・=＝]", word)}
         names |= {word for word in self.tagged | self.people if word not in self.readings["other"]}
+        names |= {word for word, share in self.surname.items() if share > 1e-6 and word not in self.other}
         others = (self.readings["other"].keys() | self.other.keys()) - names
         words = sorted(word for word in names | others if IN_KATAKANA.fullmatch(word))
         frequent = Counter(gram for word in words for gram in grams(word))
@@ -215,11 +250,11 @@ class Lexicon:
             analyzer=grams, vocabulary=sorted(gram for gram, count in frequent.items() if count >= 6)
         )
         model = import_module("sklearn.linear_model").LogisticRegression(
-            C=0.3, fit_intercept=False, class_weight="balanced", max_iter=1000
+            C=1, fit_intercept=False, class_weight="balanced", max_iter=1000
         )
         model.fit(vectorizer.transform(words), [word in names for word in words])
         weights = zip(vectorizer.vocabulary, model.coef_[0], strict=True)
-        return (f"{gram} {weight:.2f}" for gram, weight in weights if abs(weight) >= 0.05)
+        return (f"{gram} {weight:.2f}" for gram, weight in weights if abs(weight) >= 0.1)
 
 
 def cost(share: float) -> int:
