@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from lc_middleware_kit.detection._buildings import building_end
+from lc_middleware_kit.detection._buildings import building_end, building_line
 from lc_middleware_kit.detection._finding import Finding, Span
 from lc_middleware_kit.detection._labels import DIRECT
 from lc_middleware_kit.detection._numbers import UNIT
@@ -29,11 +29,11 @@ _BLOCK = (
 )
 
 _MUNICIPALITY_END = pattern(
-    rf"[市区町村郡](?=[{KANJI}{KATAKANA}{HIRAGANA} ・A-Z-]{{0,40}}?(?:[0-9]|丁目|番|[{NUMERALS}][-ーの][{NUMERALS}]))"
+    rf"[市区町村郡](?=[{KANJI}{KATAKANA}{HIRAGANA}〇 ・A-Za-z-]{{0,40}}?(?:[0-9]|丁目|番|[{NUMERALS}][-ーの][{NUMERALS}]))"
 )
 _NEXT_MUNICIPALITY = pattern(rf" ?({_LETTER}{{1,7}}?[区町村]町?)")
 _TOWN_AND_BLOCK = pattern(
-    rf" ?(?P<town>(?:{_LETTER}|[ ・A-Z](?={_LETTER})|(?<=[{KATAKANA}])-){{0,36}}?)(?P<gap> ?)(?P<block>{_BLOCK})"
+    rf" ?(?P<town>(?:{_LETTER}|[A-Za-z]|[ ・](?={_LETTER})|(?<=[{KATAKANA}])-){{0,36}}?)(?P<gap> ?)(?P<block>{_BLOCK})"
 )
 _PREFECTURE_BEFORE = pattern(
     lambda: (
@@ -49,22 +49,24 @@ _PLACE_NAME = pattern(
 )
 _PARTICLE = pattern("[のでにはがをともへや]|から|まで|より|内[のでに]")
 _QUANTITY = pattern(
-    rf"{UNIT}|[:/~〜+][0-9]|\.[0-9]|つ|[位度社校軒部室駅代期世番号線店件戸棟週歩畳坪品種条章項館]|か所|km|cm"
+    rf"{UNIT}|[:/~〜+][0-9]|\.[0-9]|,[0-9]{{3}}(?![-0-9])|[mg](?![a-z])|つ|[位度社校軒部室駅代期世番号線店件戸棟週歩畳坪品種条章項館]|か所|km|cm"
 )
 _DATE_OR_PRICE = pattern("[0-9][年月円]|[0-9]日(?!本)")
 _RURAL_OR_KYOTO = pattern(r"字|町\Z|[上下]が?[るル]|[東西]入")
-_NOT_A_HAMLET = pattern("の|.+ .")
+_NOT_A_HAMLET = pattern("の.|.+ .")
 _WORD_AFTER = pattern(rf"(?!番|地先|先|在住|付近|宛|[甲乙丙区組](?!{_NOUN})){_NOUN}|[A-Za-z]")
 
 _BLOCK_HINT = pattern(
     rf"[丁番-](?:(?<=丁)目|(?<=番)地|(?<=[0-9]番)[0-9]|(?<=-)(?<![0-9]{{5}}-)(?<=[0-9]-)[0-9]{{1,3}}(?![0-9]))"
 )
-_BLOCK_START = pattern(rf"(?<![-0-9])(?<={_LETTER}) ?[1-9{NUMERALS}][0-9{NUMERALS}]{{0,3}}\Z")
+_BLOCK_START = pattern(
+    rf"(?:(?<={_LETTER}) ?[1-9{NUMERALS}][0-9{NUMERALS}]{{0,3}}|(?<![-.\w])[1-9][0-9]{{0,2}})\Z"
+)
 _WHOLE_BLOCK = pattern(rf" ?{_BLOCK}")
 _PLACE_BACKWARDS = pattern(
     rf"(?:{_NOUN}|(?<=[{KANJI}])[のが](?=[{KANJI}])(?<=[丘関門森内台]の|[丘関谷崎]が)){{1,30}}"
 )
-_FIELD_BACKWARDS = pattern(rf"(?:{_LETTER}|[○◯×△]| (?={_LETTER})){{2,40}}")
+_FIELD_BACKWARDS = pattern(rf"(?:{_LETTER}|[○◯×△]| (?={_LETTER})){{0,40}}")
 _KANA_ADDRESS = pattern(f"[{KATAKANA} ]{{2,}}(?:ケン|ト|フ|ドウ)[{KATAKANA} ]+(?:シ|ク|グン)[{KATAKANA} ]+")
 _LABEL_WORD = pattern("(?:.*(?:住所|所在地|ジュウショ|届け先|送付先|配送先)[はが]?|現?) ?")
 
@@ -73,7 +75,7 @@ _LATIN_HINTS = ("-ku", "-shi", "-cho", "-machi", "-gun", "tokyo", "osaka", "japa
 _LATIN = pattern(
     r"(?<![-0-9A-Za-z])(?:(?:#|Room )?[0-9]{1,4}F?,? )?"
     rf"(?:(?:{_LATIN_WORD} ){{1,4}}(?:Bldg\.?|Building|Tower|Heights|Mansion)(?: #?[0-9]{{1,4}}F?)?,? )?"
-    r"[0-9]{1,4}(?:-[0-9]{1,4}){1,3}(?:,? [0-9]{1,2}-chome)?"
+    r"[0-9]{1,4}(?:[- ][Cc]home)?(?:[- ][0-9]{1,4}(?=-)|-[0-9]{1,4}){1,3}(?:,? [0-9]{1,2}-chome)?"
     rf"(?:,? (?!Tel|TEL|Phone|Fax|FAX){_LATIN_WORD}){{2,7}}"
 )
 _LATIN_PLACE = pattern(r"-(?:ku|shi|cho|machi|gun)\b|, (?:tokyo|osaka|japan)\b| city\b")
@@ -95,6 +97,9 @@ def find_addresses(page: Page) -> Iterator[Finding]:
         if any(map(page.lowered.__contains__, _LATIN_HINTS)):
             spans += (m.span() for m in _LATIN.finditer(text) if _LATIN_PLACE.search(page.lowered, *m.span()))
         yield from (Finding("postal_code", *m.span(1)) for m in _POSTAL_AND_PREFECTURE.finditer(text))
+    # A building on the next line is a finding of its own, so that replacing it joins no lines.
+    spans += filter(None, [building_line(text, end) for _, end in spans])
+    page.addresses = sorted(spans)
     for start, end in spans:
         yield Finding("address", start, end)
         for code in (_POSTAL_BEFORE.search(text, max(0, start - 20), start), _POSTAL_AFTER.match(text, end)):
@@ -185,7 +190,7 @@ def _place_start(page: Page, start: int, end: int) -> int | None:
             _POSTAL_BEFORE.search(text, max(0, first - 20), first)
             and "〒" in text[max(0, first - 20) : first]
         )
-        if first < start and (marked or page.label(first, end) == ("address", DIRECT)):
+        if (marked and first < start) or page.label(first, end) == ("address", DIRECT):
             return first
     place = _PLACE_BACKWARDS.match(backwards)
     name = place[0][::-1] if place else ""

@@ -7,14 +7,28 @@ from lc_middleware_kit.detection._labels import DIRECT, FAR
 from lc_middleware_kit.detection._page import Page
 from lc_middleware_kit.detection._pattern import NUMERALS, pattern
 
-_HINTS = ("生", "birth", "dob", "born", "d.o.b", "たんじょう", "せいねん", "バースデー", "うまれ")
+_HINTS = (
+    "生",
+    "birth",
+    "dob",
+    "bday",
+    "born",
+    "d.o.b",
+    "たんじょう",
+    "せいねん",
+    "バースデー",
+    "うまれ",
+    "産まれ",
+)
+_HINT = pattern(rf"生(?:[年まれ日誕]|(?<=[日出0-9) ]生))|{'|'.join(_HINTS[1:])}")
+_REACH = 70
 _SMALL = f"(?:[0-9]{{1,2}}|[{NUMERALS}]{{1,3}})"
 _ERA = r"(?:明治|大正|昭和|平成|令和|[明大昭平令]|(?<![a-z])[mtshr]\.?)"
 _YEAR = rf"(?:{_ERA} ?(?:{_SMALL}|元)|(?:18|19|20)[0-9]{{2}}|[一二][{NUMERALS}]{{1,6}})"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = "[0-9]{1,2}(?:st|nd|rd|th)?"
 _DATE = pattern(
-    rf"(?=[0-9{NUMERALS}明大昭平令a-t])(?<![0-9])(?:"
+    rf"(?=[0-9{NUMERALS}明大昭平令adfhjmnorst])(?<![0-9])(?:"
     rf"(?:{_YEAR}|[0-9]{{2}}) ?(?:\([^()]{{2,8}}\) ?)?年 ?(?:\([^()]{{2,8}}\) ?)?{_SMALL} ?月(?P<day> ?{_SMALL} ?日)?"
     rf"|{_YEAR} ?[-/.・ ] ?[0-9]{{1,2}} ?[-/.・ ] ?[0-9]{{1,2}}"
     r"|[0-9]{1,2}[-/.][0-9]{1,2}[-/.](?:19|20)?[0-9]{2}"
@@ -35,21 +49,29 @@ def find_birth_dates(page: Page) -> Iterator[Finding]:
     text = page.lowered
     if not any(map(text.__contains__, _HINTS)):
         return
-    for date in _DATE.finditer(text):
-        start, end = date.span()
-        kind, distance = page.label(start, end)
-        if _BORN.match(text, end) or (
-            kind == "date_of_birth" and _is_meant(text, start, distance, date["yearless"])
-        ):
-            yield Finding("date_of_birth", start, end)
+    stretches = [(max(0, hint.start() - _REACH // 2), hint.end() + _REACH) for hint in _HINT.finditer(text)]
+    if stretches:
+        stretches += (cell[:2] for cell in page.cells if cell.kind == "date_of_birth")
+    covered = 0
+    for first, last in sorted(stretches):
+        # A date that begins in the stretch may end past it.
+        while (date := _DATE.search(text, max(first, covered), last + 30)) and date.start() < last:
+            start, covered = date.span()
+            kind, distance = page.label(start, covered)
+            labelled = kind == "date_of_birth" and _is_meant(text, start, distance, date["yearless"])
+            if labelled or _BORN.match(text, covered):
+                yield Finding("date_of_birth", start, covered)
+        covered = max(covered, last)
 
 
 def _is_meant(text: str, start: int, distance: int, yearless: str | None) -> bool:
     """Tell whether a birth label that stands before the date is about this date."""
+    before = text[max(0, start - 40) : start]
+    head, _, gap = before.rpartition("生")
+    if gap.startswith(("まれ", "れ")) and head.endswith(("年", "月", "日")):  # it closes an earlier date
+        return False
     if distance == DIRECT:
         return True
-    before = text[max(0, start - 40) : start]
-    gap = before.rpartition("生")[2]
     if yearless or _SOMETHING_ELSE.search(gap) or _DATE.search(gap):
         return False
     return distance != FAR or "生年月日" in before or "誕生日" in before

@@ -29,8 +29,8 @@ _ESCAPE = pattern(
     r"|%[0-9a-fA-F]{2}(?:%[0-9a-fA-F]{2})*+"
     r"|&(?:amp;)?(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8});"
 )
-_ODD = pattern(f"[{_SAME_LENGTH}{_INVISIBLE}{_VOICING}{_LIGATURES}]")
-_SAME_LENGTH_RUN = pattern(f"[{_SAME_LENGTH}][{_SAME_LENGTH}]*")
+_ODD_CHARACTER = f"[{_SAME_LENGTH}{_INVISIBLE}{_VOICING}{_LIGATURES}]"
+_ODD = pattern(f"{_ODD_CHARACTER}{_ODD_CHARACTER}*")
 _RESIZED_HINT = pattern(f"[{_INVISIBLE}{_VOICING}{_LIGATURES}]")
 _RESIZED = pattern(f"[{_INVISIBLE}]+|[ぁ-ヺ][{_VOICING}]|[{_LIGATURES}]")
 _LONG_VOWEL_AS_DASH = pattern(r"ー(?:(?<=[0-9)]ー)|(?<=[0-9] ー)|(?<=[A-Za-z]ー)(?=[0-9A-Za-z]))")
@@ -70,10 +70,9 @@ class Folded:
             self._rewrite(_ESCAPE, _decode)
         if self.text.isascii():
             return
-        if _ODD.search(self.text):
-            self.text = _SAME_LENGTH_RUN.sub(_narrow, self.text)
-            if _RESIZED_HINT.search(self.text):
-                self._rewrite(_RESIZED, _compose)
+        self.text, odd = _ODD.subn(_narrow, self.text)
+        if odd and _RESIZED_HINT.search(self.text):
+            self._rewrite(_RESIZED, _compose)
         self.text = _KANJI_DIGITS.sub(_arabic, self.text)
         if "ー" in self.text:
             self.text = _LONG_VOWEL_AS_DASH.sub("-", self.text)

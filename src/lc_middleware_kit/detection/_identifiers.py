@@ -74,16 +74,16 @@ def identify(digits: str, grouped: str, label: Label) -> Verdict | None:
     if kind in CONTRARY and (distance != FAR if grouped == digits else distance == DIRECT):
         if kind == OTHER or grouped == digits or len(digits) < 14:  # 「決済は4111-…」 is a card
             return None
-    return _by_itself(digits, grouped, label)
+    return _by_itself(digits, grouped, kind)
 
 
-def _by_itself(digits: str, grouped: str, label: Label) -> Verdict | None:
+def _by_itself(digits: str, grouped: str, kind: str) -> Verdict | None:
     plain = grouped == digits
     if len(digits) > 10 and has_japan_code(grouped) and not (plain and len(digits) < 12):
         return "phone_number", plain
     if len(digits) > 13:
         return ("credit_card", plain) if _is_card(digits, grouped) else None
-    if len(digits) != 12 or label.kind == PARCEL or len(set(digits)) == 1 or not _passes_mod_11(digits):
+    if len(digits) != 12 or kind == PARCEL or len(set(digits)) == 1 or not _passes_mod_11(digits):
         return None
     if plain:
         return None if _DATE.fullmatch(digits) else ("my_number", True)

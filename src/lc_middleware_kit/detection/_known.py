@@ -6,7 +6,7 @@ from lc_middleware_kit.detection._finding import PII_TYPES, Finding, Span
 from lc_middleware_kit.detection._folding import Folded
 from lc_middleware_kit.detection._morphemes import tokenize
 from lc_middleware_kit.detection._pattern import HIRAGANA, KANJI, KATAKANA, any_of, lower, pattern
-from lc_middleware_kit.detection._placeholders import hide, placeholder_pattern
+from lc_middleware_kit.detection._placeholders import hide
 
 _FEW = 64  # up to here, one `str.find` per value beats one look-up per character
 _PREFIX = 2
@@ -19,26 +19,28 @@ _JAPANESE = pattern(f"[{KANJI}{HIRAGANA}{KATAKANA}]*")
 _SAME_WORD = pattern(f"[{KANJI}]{{2}}|[{HIRAGANA}]{{2}}")
 _HONORIFIC = pattern(any_of("さん さま 様 くん 君 ちゃん 殿 氏 宛 先生 サン サマ"))
 _IDIOM = pattern("誠に(?=あり|有|申|勝手|恐|失礼|残念|おめ|あい|お手|すみ)")
-_PLACEHOLDERS = placeholder_pattern(PII_TYPES)
 
 
 class KnownValues:
     """A growing set of values to find again without any context, as in a tool's echo.
 
     Values are found as whole words only, in any width, escaping or letter case, and a long number
-    with any separators. An instance is not meant to be shared between threads.
+    with any separators. Threads may share `find`, but not while one of them calls `add`.
     """
 
     def __init__(self) -> None:
         self._types: dict[str, str] = {}
         self._lengths: dict[str, set[int]] = {}  # by a value's first characters
         self._numbers: dict[str, str] = {}
+        self._type_names: tuple[str, ...] = PII_TYPES
 
     def add(self, value: str, type: str) -> None:
         """Remember a value. One letter, or up to three digits, would match everywhere and is left out."""
         key = lower(Folded(value).text).strip()
         if len(key) < (4 if key.isdecimal() else 2 if key.isascii() else 1):
             return
+        if type not in self._type_names:
+            self._type_names += (type,)
         self._types.setdefault(key, type)
         self._lengths.setdefault(key[:_PREFIX], set()).add(len(key))
         if type != "date_of_birth" and _LONG_NUMBER.fullmatch(key):
@@ -56,7 +58,7 @@ class KnownValues:
         if not self._types:
             return []
         folded = Folded(text)
-        text = lower(hide(_PLACEHOLDERS, folded.text))
+        text = lower(hide(self._type_names, folded.text))
         spans = {span: self._types[text[span[0] : span[1]]] for span in self._occurrences(text)}
         if self._numbers:
             spans = dict(self._regrouped_numbers(text)) | spans

@@ -1,9 +1,9 @@
 """Find the word that labels a value, before it or after it."""
 
 from functools import cache
-from typing import NamedTuple
 
 from lc_middleware_kit.detection._pattern import KANJI, KATAKANA, any_of, lower, pattern
+from lc_middleware_kit.detection._placeholders import BLANK
 from lc_middleware_kit.detection._vocabulary import NUMBER, OTHER, PARCEL, PERSON, SYMBOL, THING, TOPIC, WORDS
 
 DIRECT, NEAR, FAR = range(3)
@@ -12,14 +12,9 @@ CONTRARY = frozenset({OTHER, TOPIC, PARCEL})
 _REACH = 48
 
 
-class Label(NamedTuple):
-    """What a value is said to be: as its field name, in the same clause, or shortly before."""
-
-    kind: str
-    distance: int
-
-
-NO_LABEL = Label("", FAR)
+# What a value is said to be, and whether by its field name, in the same clause or shortly before.
+Label = tuple[str, int]
+NO_LABEL = ("", FAR)
 
 
 @cache
@@ -46,14 +41,17 @@ _LABEL_AFTER = pattern(
         r"(?![a-z]|[^。\n0-9、,)]{0,6}[0-9])"
     )
 )
-_FILLER = r"\([^()\n]{0,14}\)|<[^<>\n]{0,30}>|[\W_](?<![。!?])"
+_FILLER = rf"\([^()\n]{{0,14}}\)|<[^<>\n]{{0,30}}>|[^\w。!?(<{BLANK}]++|[_(<]"
 _DIRECT_GAP = pattern(rf"(?:{_FILLER}|は|が|を|も|の|って|です|第|[1-9](?![0-9])| is )*+(?:[a-z]{{1,3}}-?)?")
-_NEAR_GAP = pattern(r"(?:[^。!?\n0-9\"]|[0-9]{1,3}(?![0-9])){0,20}")
+_NEAR_GAP = pattern(rf"(?:[^。!?\n0-9\"{BLANK}]|[0-9]{{1,3}}(?![0-9])){{0,20}}")
 _JOINT = pattern(r"[ _.・/-]?(?:の|証|カード|等)?[ _.・/-]?")
 _NOUN_END = pattern(f"[{KANJI}{KATAKANA}a-z]_?\\Z")
 _ASIDE = pattern(r"\([^()]*\)|\[[^\[\]]*\]")
-_FIELD_TAIL = pattern(
-    r"[\W_0-9]*(?:欄|等|情報|一覧|漢字|カナ|かな|s|ja|jp|en|kana|value|list|text|raw)?[\W_0-9]*"
+_FIELD_ENDINGS = "欄 等 情報 一覧 漢字 カナ かな s ja jp en kana kanji value list text raw"
+_ENDS_IN_LABEL = pattern(
+    lambda: (
+        rf"[\W_0-9]*?(?:{any_of(_FIELD_ENDINGS[::-1])}[\W_0-9]*?)??({any_of(word[::-1] for word in _kinds())})"
+    )
 )
 
 
@@ -63,26 +61,33 @@ def label_before(text: str, lowered: str, start: int, floor: int = 0, *, names: 
     if not kind:
         return NO_LABEL
     if _DIRECT_GAP.fullmatch(lowered, end, start):
-        return Label(kind, DIRECT)
-    return Label(kind, NEAR if _NEAR_GAP.fullmatch(lowered, end, start) else FAR)
+        return kind, DIRECT
+    return kind, NEAR if _NEAR_GAP.fullmatch(lowered, end, start) else FAR
 
 
-def label_after(lowered: str, end: int) -> Label:
+def label_after(lowered: str, end: int) -> Label | None:
     """The label in 「…が私のマイナンバーです」 or 「…に電話して」."""
     match = _LABEL_AFTER.match(lowered, end)
-    return Label(_kinds()[match[1]], NEAR) if match else NO_LABEL
+    return (_kinds()[match[1]], NEAR) if match else None
+
+
+def is_label(word: str) -> bool:
+    return word.lower() in _kinds()
 
 
 def field_kind(name: str) -> str:
     """What a column header or a key says its values are, or "" if it says nothing."""
+    if kind := _kinds().get(name):
+        return "" if kind == NUMBER else kind
     if len(name) > _REACH:
         return ""
-    for text in dict.fromkeys((_ASIDE.sub("", name), name)):
+    for text in (_ASIDE.sub("", name), name) if "(" in name or "[" in name else (name,):
         lowered = lower(text)
-        found = (_nearest(text, lowered, len(text), 0, names) for names in (False, True))
-        kind, end = max(found, key=lambda label: label[1])
-        if kind and _FIELD_TAIL.fullmatch(lowered, end):
-            return kind
+        if last := _ENDS_IN_LABEL.match(lowered[::-1]):
+            is_name = _kinds()[last[1][::-1]] in NAME_KINDS
+            kind, end = _nearest(text, lowered, len(text) - last.start(1), 0, is_name)
+            if end == len(text) - last.start(1):
+                return kind
     return ""
 
 
@@ -92,9 +97,10 @@ def _nearest(text: str, lowered: str, stop: int, floor: int, names: bool) -> tup
     for match in (_NAME_LABEL if names else _VALUE_LABEL).finditer(lowered[floor:stop][::-1]):
         start, end = stop - match.end(), stop - match.start()
         word = lowered[start:end]
-        if word.isascii() and not (_parts_words(text, start) and _parts_words(text, end)):
-            if not (number_end and end == number_start and _parts_words(text, start)):  # TELNO
-                continue
+        if word < "{" and not (
+            _parts_words(text, start) and (end == number_start or _parts_words(text, end))
+        ):
+            continue
         kind = _kinds()[word]
         if kind == NUMBER:
             number_start, number_end = start, number_end or end

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 
+from lc_middleware_kit.detection._finding import Span
 from lc_middleware_kit.detection._labels import DIRECT, FAR, NAME_KINDS, Label, label_after, label_before
 from lc_middleware_kit.detection._pattern import lower
 from lc_middleware_kit.detection._tables import Cell, cells
@@ -10,11 +11,12 @@ from lc_middleware_kit.detection._tables import Cell, cells
 class Page:
     """What every finder is given. Tables are read only if a finder asks."""
 
-    __slots__ = ("_cells", "lowered", "text")
+    __slots__ = ("_cells", "addresses", "lowered", "text")
 
     def __init__(self, text: str) -> None:
         self.text = text
         self.lowered = lower(text)
+        self.addresses: list[Span] = []  # once found, no one looks for names in them
         self._cells: list[Cell] | None = None
 
     @property
@@ -24,17 +26,16 @@ class Page:
         return self._cells
 
     def cell(self, position: int) -> Cell | None:
-        index = bisect_left(self.cells, (position + 1,))
-        return self.cells[index - 1] if index and position < self.cells[index - 1].end else None
+        cells = self.cells
+        index = bisect_left(cells, (position + 1,)) if cells else 0
+        return cells[index - 1] if index and position < cells[index - 1].end else None
 
     def label(self, start: int, end: int) -> Label:
         """What the value in this span is said to be: by the words before it, its column or those after."""
         cell = self.cell(start)
         label = label_before(self.text, self.lowered, start, cell.start if cell else 0)
-        if label.distance == DIRECT:
+        if label[1] == DIRECT:
             return label
         if cell and cell.kind and cell.kind not in NAME_KINDS:
-            return Label(cell.kind, DIRECT)
-        if label.distance == FAR and (after := label_after(self.lowered, end)).kind:
-            return after
-        return label
+            return cell.kind, DIRECT
+        return (label[1] == FAR and label_after(self.lowered, end)) or label

@@ -1,9 +1,7 @@
 """Hide the privacy guard's placeholders and marks, so that they are neither values nor labels."""
 
 import re
-from collections.abc import Iterable
-
-from lc_middleware_kit.detection._pattern import pattern
+from functools import lru_cache
 
 BLANK = "\ufffc"
 
@@ -11,16 +9,17 @@ BLANK = "\ufffc"
 _FIELD_WORDS = "NUMBERS?|ADDRESS(?:ES)?|HOLDER|STREET|DETAILS?|ROMAJI|MOBILE|OFFICE|PRIMARY|SYMBOL"
 
 
-def placeholder_pattern(types: Iterable[str]) -> re.Pattern[str]:
+@lru_cache(maxsize=64)
+def _placeholder(types: tuple[str, ...]) -> re.Pattern[str]:
     """Match `EMAIL_K7Q2MX` and `[REDACTED_EMAIL]` for each of the types."""
     names = "|".join(sorted((re.escape(name.upper()) for name in types), key=len, reverse=True))
-    return pattern(
+    return re.compile(
         rf"(?:{names})_(?!(?:{_FIELD_WORDS})(?![A-Z2-7])|[A-Z]{{0,2}}[0-9]{{7}})"
         rf"[A-Z2-7]{{6,26}}?(?=(?:{names})_|[^A-Z2-7@]|\Z)"
         r"|\[REDACTED_[A-Z][A-Z0-9_]{0,60}(?<![0-9]{7})\]"
     )
 
 
-def hide(placeholders: re.Pattern[str], text: str) -> str:
+def hide(types: tuple[str, ...], text: str) -> str:
     """Blank out every placeholder, keeping all offsets."""
-    return placeholders.sub(lambda match: BLANK * len(match[0]), text) if "_" in text else text
+    return _placeholder(types).sub(lambda match: BLANK * len(match[0]), text) if "_" in text else text

@@ -12,7 +12,8 @@ from lc_middleware_kit.detection._labels import field_kind
 from lc_middleware_kit.detection._names import find_names
 from lc_middleware_kit.detection._numbers import find_numbers
 from lc_middleware_kit.detection._page import Page
-from lc_middleware_kit.detection._placeholders import hide, placeholder_pattern
+from lc_middleware_kit.detection._pattern import NUMERALS, pattern
+from lc_middleware_kit.detection._placeholders import hide
 from lc_middleware_kit.detection._recognizer import Recognizer
 from lc_middleware_kit.detection._vocabulary import WORDS
 from lc_middleware_kit.errors import ConfigurationError
@@ -21,12 +22,13 @@ _Finder = Callable[[Page], Iterable[Finding]]
 
 # Each finder with the types that it gives. Of two findings with the same span, the later one wins.
 _FINDERS: dict[_Finder, set[str]] = {
-    find_names: {"person_name"},
     find_addresses: {"address", "postal_code"},
+    find_names: {"person_name"},
     find_numbers: set(PII_TYPES) - {"person_name", "address", "date_of_birth", "email"},
     find_birth_dates: {"date_of_birth"},
     find_emails: {"email"},
 }
+_NUMERAL = pattern(f"[0-9{NUMERALS}]")
 
 
 class Scanner:
@@ -55,7 +57,9 @@ class Scanner:
         self.types = tuple(name for name in known if name in chosen or name in own)
         self._built_in = frozenset(chosen).intersection(PII_TYPES)
         self._finders = [finder for finder, gives in _FINDERS.items() if gives & self._built_in]
-        self._placeholders = placeholder_pattern(known)
+        self._word_finders = [finder for finder in self._finders if finder in (find_names, find_emails)]
+        self._finds_all = all(_FINDERS[finder] <= self._built_in for finder in self._finders)
+        self._known = known
 
     def scan(self, text: str, *, label: str | None = None) -> list[Finding]:
         """Find personal data in a text.
@@ -73,19 +77,21 @@ class Scanner:
         if not isinstance(text, str):
             raise TypeError(f"Only a str can be scanned, not {type(text).__name__}.")
         folded = Folded(text)
-        visible = hide(self._placeholders, folded.text)
+        visible = hide(self._known, folded.text)
         findings = folded.restore(self._find(visible, _key(label) if label else ""))
         for recognizer in self._recognizers:
             findings += folded.restore(list(recognizer._find(visible)))
             if folded.text != text:
-                findings += recognizer._find(hide(self._placeholders, text))
+                findings += recognizer._find(hide(self._known, text))
         return _disjoint(findings) if len(findings) > 1 else findings
 
     def _find(self, text: str, key: str) -> list[Finding]:
         page = Page(key + text)
-        findings = [
-            found for finder in self._finders for found in finder(page) if found.type in self._built_in
-        ]
+        findings: list[Finding] = []
+        for finder in self._finders if _NUMERAL.search(text) else self._word_finders:
+            findings += finder(page)
+        if findings and not self._finds_all:
+            findings = [found for found in findings if found.type in self._built_in]
         if not key:
             return findings
         shift = len(key)

@@ -27,7 +27,14 @@ _HTML_ROW = pattern(r"<tr\b(?:[^<]++|<(?!/?tr\b))*+")
 _HTML_CELL = pattern(r"<t[dh]\b[^<>]*+>((?:[^<]++|<(?!/?t[dh]\b))*+)")
 _LIST_ROW = pattern(r"[\[(]((?:\s*+(?:\"[^\"\n]*+\"|'[^'\n]*+'|[-\w.]++)\s*+,?)++)[\])]")
 _LIST_CELL = pattern(r"\"([^\"]*)\"|'([^']*)'|([-\w.]+)")
-_NOT_A_HEADER = pattern(r"[0-9]{3}|[。@]|\":")
+_MARKS = r"\t|,;，｜"
+# A line that could be a header, over one with the same delimiter. It may begin inside a JSON string.
+_HEADER = pattern(
+    r'[\n\r:](?:(?<!:)|(?<=":) ?")('
+    rf'(?:"[^"\r\n]{{0,40}}"|[^{_MARKS}"\r\n。@]{{0,40}}+(?<![0-9]{{3}}))([{_MARKS}])'
+    r'(?:[^\r\n。@:]++|(?<!"):)*+(?=[\r\n]++[^\r\n]*?\2)'
+    rf"| *+(?:[^{_MARKS}\s。、@:0-9]{{1,20}}+ *+){{2,20}}+(?=[\r\n]++[^\r\n ]*+ ))"
+)
 
 
 def cells(text: str) -> list[Cell]:
@@ -55,21 +62,14 @@ def cells(text: str) -> list[Cell]:
 
 
 def _line_tables(text: str) -> Iterator[Cell]:
-    position = 0
-    while line := _LINE.search(text, position):
-        position = line.end()
-        header = line[0].rpartition('": "')[2]  # a table may begin inside a JSON string
-        if len(header) > 5000 or _NOT_A_HEADER.search(header):
-            continue
-        start = position - len(header)
-        delimiter = max(_DELIMITED, key=header.count)
-        if delimiter not in header:
-            delimiter = "  " if "  " in header.strip() else " "
-            if delimiter not in header or len(header) > 200 or ":" in header:
-                continue
+    position, padded = 0, "\n" + text
+    while line := _HEADER.search(padded, position):
+        header, start, position = line[1], line.start(1) - 1, line.end() - 1
+        delimiter = max(_DELIMITED, key=header.count) if line[2] else "  " if "  " in header.strip() else " "
         spans = _row(text, start, position, delimiter)[0]
         kinds = [field_kind(text[slice(*span)]) for span in spans]
-        if sum(map(bool, kinds)) < (2 if delimiter.isspace() and delimiter != "\t" else 1):
+        if sum(map(bool, kinds)) < (1 if line[2] else 2):
+            position += 1
             continue
         while (line := _LINE.search(text, position)) and delimiter in line[0]:
             spans, end = _row(text, *line.span(), delimiter)
@@ -77,6 +77,7 @@ def _line_tables(text: str) -> Iterator[Cell]:
                 break
             yield from (Cell(*span, kind) for span, kind in zip(spans, kinds, strict=False))
             position = end
+        position += 1
 
 
 def _row(text: str, start: int, end: int, delimiter: str) -> tuple[list[Span], int]:
@@ -104,5 +105,7 @@ def _under_headers(text: str, rows: Iterable[list[Span]]) -> Iterator[Cell]:
 
 def _is_header(text: str, spans: list[Span]) -> bool:
     """A row that begins with a label starts a new table, or is one field of a form."""
-    first = next(filter(None, (text[start:end].strip() for start, end in spans)), "")
-    return not first[-1:].isdigit() and field_kind(first) not in ("", PERSON)
+    for start, end in spans:
+        if first := text[start:end].strip():
+            return not first[-1].isdigit() and field_kind(first) not in ("", PERSON)
+    return False

@@ -53,7 +53,7 @@ WORDS = {
     """,
     "date_of_birth": """
         生年月日 誕生日 出生日 出生年月日 生れ 生まれ 生年 生誕 せいねんがっぴ たんじょうび バースデー 生日 出生日期
-        dob d.o.b birth birthday birth_date date_of_birth born born_on
+        dob d.o.b bday birth birthday birth_date date_of_birth born born_on
     """,
     "person_name": """
         氏名 姓名 お名前 おなまえ 御名前 ご芳名 本名 旧姓 姓 名字 苗字 名義 名義人 者名 人名 員名 客様名 客さま名
@@ -64,7 +64,7 @@ WORDS = {
     PERSON: """
         名前 なまえ 名 フリガナ ふりがな カナ よみがな 読み仮名 宛名 宛先 担当 者 受取人 差出人 保証人 依頼人 本人
         代理人 顧客 お客様 社員 従業員 会員 講師 司会 記録 書記 議長 出席 欠席 参加 作成 承認 文責 世帯主 主治医
-        担任 父 母 妻 夫 子 ゲスト メンバー スタッフ ユーザー 営業 name names kana furigana author assignee owner
+        担任 父 母 妻 夫 ゲスト メンバー スタッフ ユーザー 営業 name names kana furigana author assignee owner
         staff customer user sender recipient from to patient employee manager reporter reviewer approver
         attendee attendees participants members guest buyer applicant speaker created_by updated_by attn
     """,
@@ -87,7 +87,7 @@ WORDS = {
         文書 案件 order orders invoice transaction ticket booking reservation aws arn
     """,
     OTHER: """
-        会員番号 社員番号 顧客番号 お客様番号 学籍番号 従業員番号 承認番号
+        パスワード 暗証番号 password 会員番号 社員番号 顧客番号 お客様番号 学籍番号 従業員番号 承認番号
         品番 型番 型式 製番 図番 シリアル ロット 法人 登録番号 事業所 チケット クーポン バージョン ビルド ポート
         ギフトカード ポイントカード 図書カード プリペイドカード icカード simカード idカード 雇用保険 雇用保険被保険者
         アカウント 金額 価格 合計 残高 売上 単価 数量 件数 日時 時刻 期限 期間 発行日 交付日 交付年月日 入社日

@@ -5,43 +5,54 @@ from collections.abc import Iterator
 from lc_middleware_kit.detection._finding import Finding
 from lc_middleware_kit.detection._names.cues import Candidate, acts_as_a_person
 from lc_middleware_kit.detection._names.fields import field_names
-from lc_middleware_kit.detection._names.kana import hiragana_names, katakana_names
-from lc_middleware_kit.detection._names.kanji import is_ordinary, kanji_names
+from lc_middleware_kit.detection._names.kana import KATAKANA_RUN, hiragana_names, katakana_names
+from lc_middleware_kit.detection._names.kanji import KANJI_RUN, kanji_names
 from lc_middleware_kit.detection._names.latin import latin_names
-from lc_middleware_kit.detection._names.lexicon import Lexicon, lexicon
+from lc_middleware_kit.detection._names.lexicon import UNKNOWN, Lexicon, lexicon
 from lc_middleware_kit.detection._page import Page
-from lc_middleware_kit.detection._pattern import KANJI, KATAKANA, pattern
+from lc_middleware_kit.detection._pattern import KANJI, pattern
 
+# The group says that a word deserves a look even if it is seldom a name.
 _RUN = pattern(
-    rf"[{KANJI}ァ-ヺ](?:(?<![ァ-ヺ])[{KANJI}]*+(?:[ヶケノツ +][{KANJI}]++)*+"
-    rf"|[{KATAKANA}]*+(?:[・= ](?:[A-Z]\.?・)*+[{KATAKANA}]++)*+)"
-    r"(?=(さ[んま]|くん|ちゃん|と申|といいま|と言いま))?"
+    rf"[{KANJI}ァ-ヺ](?:(?<![ァ-ヺ]){KANJI_RUN}|(?<=[ァ-ヺ]){KATAKANA_RUN})"
+    rf"(?=( ?(?:さ[んま]|くん|ちゃん|と[申い言]|です)| [{KANJI}])|)"
 )
-_LIST_JOINTS = frozenset(("、", "・", "と", "や", ",", ", ", "および", "及び", "、および", "/"))
+_LIST_JOINTS = frozenset(("、", "・", "と", "や", ",", ", ", "および", "及び", "、および", "/", "→", "&"))
+_INITIALS = pattern(r"(?<![A-Za-z])(?:[A-Z][.・])+\Z")
 _DOUBTFUL = -5
 
 
 def find_names(page: Page) -> Iterator[Finding]:
     text, words = page.text, lexicon()
-    candidates = [*_in_runs(text, words), *hiragana_names(text, words), *latin_names(text, words)]
+    candidates = [*_in_runs(page, words), *hiragana_names(text, words), *latin_names(text, words)]
     names = [name for name in candidates if name.score > 0]
-    if doubtful := [name for name in candidates if _DOUBTFUL < name.score <= 0]:
-        names += _backed_up(text, names, doubtful)
-    # Of equal spans the later wins, and the lexicon cuts a name better than a field does.
-    for name in (*field_names(page, words), *names):
-        yield Finding("person_name", name.start, name.end, name.parts)
+    if len(names) < len(candidates):
+        names += _backed_up(text, names, [name for name in candidates if _DOUBTFUL < name.score <= 0])
+    for name in (*field_names(page, words, {name.start: name.end for name in names}), *names):
+        _, start, end, parts = name
+        if text[start - 1 : start] in (".", "・") and (
+            initials := _INITIALS.search(text, max(0, start - 6), start)
+        ):
+            start, parts = initials.start(), ((initials.start(), start - 1), *(parts or [(start, end)]))
+        yield Finding("person_name", start, end, parts)
 
 
-def _in_runs(text: str, words: Lexicon) -> Iterator[Candidate]:
-    plain = words.plain
-    for run in _RUN.finditer(text):
-        word = run[0]
-        if word in plain and not run[1]:
-            continue
-        if "ァ" <= word[0] <= "ヺ":
-            yield from katakana_names(text, *run.span(), words)
-        elif run[1] or not is_ordinary(word, words):
-            yield from kanji_names(text, *run.span(), words)
+def _in_runs(page: Page, words: Lexicon) -> Iterator[Candidate]:
+    text, look_up = page.text, words.entries.get
+    position = 0
+    for stop, resume in (*page.addresses, (len(text), 0)):
+        for run in _RUN.finditer(text, position, stop):
+            word = run[0]
+            _, surname, _, odds = look_up(word, UNKNOWN)
+            if odds < -8 or (odds < -3 and surname > 8 and not (run[1] or "ァ" <= word < "ー")):
+                continue
+            start, end = run.span()
+            read = katakana_names if "ァ" <= word < "ー" else kanji_names
+            for candidate in read(text, max(start, position), end, words):
+                yield candidate
+                if candidate.score > 0:
+                    position = candidate.end  # a given name after a space is read already
+        position = max(position, resume)
 
 
 def _backed_up(text: str, names: list[Candidate], doubtful: list[Candidate]) -> Iterator[Candidate]:

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 from lc_middleware_kit.detection._finding import Span
-from lc_middleware_kit.detection._labels import DIRECT, label_before
+from lc_middleware_kit.detection._labels import DIRECT, is_label, label_before
 from lc_middleware_kit.detection._names.cues import HONORIFICS, TITLES, Candidate
-from lc_middleware_kit.detection._names.kanji import is_ordinary
 from lc_middleware_kit.detection._names.latin import latin_entry
-from lc_middleware_kit.detection._names.lexicon import NEVER, UNKNOWN, Lexicon
+from lc_middleware_kit.detection._names.lexicon import NEVER, UNKNOWN, Entry, Lexicon
 from lc_middleware_kit.detection._page import Page
 from lc_middleware_kit.detection._pattern import HIRAGANA, KANJI, KATAKANA, any_of, pattern
 from lc_middleware_kit.detection._vocabulary import PERSON, WORDS
@@ -16,17 +15,18 @@ _KINDS = ("person_name", PERSON)
 _LABEL = pattern(
     lambda: (
         any_of(word.rpartition("_")[2] for kind in _KINDS for word in WORDS[kind].split())
-        + r"(?:\([^()\n]{1,10}\))?(?P<gap>(?:[ \t\"'*:=|,\]】>\[「は]|</?[a-z]{1,6}>){1,12}+)"
+        + r"(?:\([^()\n]{1,10}\))?(?P<gap> is |(?:[ \t\"'*:=|,\]】>\[「は]|</?[a-z]{1,6}>){1,12}+)"
     )
 )
 _NOUN = rf"[{KANJI}{KATAKANA}]{{1,16}}+"
 _LATIN = r"[A-Za-zà-öø-ž][A-Za-zà-öø-ž'-]{0,20}+(?<!['-])"
 _ANY = rf"[{KANJI}{KATAKANA}{HIRAGANA}]{{1,12}}+"
-_CLOSE = r"(?= *(?:[\n\r\t\"',|<(、&」]|\Z))"
+_CLOSE = r"(?= *(?:[\n\r\t\"',|<(、&」0-9]|\Z))"
 _VALUE = pattern(
     rf" *(?P<name>{_LATIN}(?:(?:[ /+]|\. ){_LATIN}){{0,3}}(?![@_0-9]|\.[a-z])"
     rf"|{_ANY}(?:(?: {{1,2}}|[・=+]){_ANY}){{0,3}}{_CLOSE}|{_NOUN}(?:(?: {{1,2}}|[・=+]){_NOUN}){{0,3}})"
 )
+_GOES_ON = pattern(r"[ ・=、]*(?!様|さん|です)\w|\(|\"?, ?\"?[^\"]{1,12}\"[],]|, ")
 _PART = pattern(r"[^ ・=+/.]+")
 _NEXT_ITEM = pattern(r"(?:\([^()\n]{1,12}\))?(?:、|\", ?\"|, )(?![^\"\n]{1,30}\":)")
 _SUFFIX = pattern(
@@ -40,22 +40,28 @@ _NO_NAME = pattern(
 )
 
 
-def field_names(page: Page, words: Lexicon) -> Iterator[Candidate]:
+def field_names(page: Page, words: Lexicon, found: dict[int, int]) -> Iterator[Candidate]:
+    """Read each name field, except those that a name already `found`, from start to end, fills."""
     text = page.text
     for label in _LABEL.finditer(page.lowered):
         position = label.end()
-        if not _VALUE.match(text, position):
+        value = _VALUE.match(text, position)
+        if not value or _is_filled(text, position, found):
             continue
         kind, distance = label_before(text, page.lowered, position, names=True)
-        if kind not in _KINDS or distance != DIRECT or page.cell(position):
+        if kind not in _KINDS or distance != DIRECT or page.cell(position) or is_label(value["name"]):
             continue
         # In running text, as in 「氏名は必須です」 or "from Tokyo", the label proves less.
-        marked = bool(label["gap"].strip(" は,")) or (label["gap"] == " " and not label[0].isascii())
-        if marked or not label[0].isascii():
+        marked = bool(label["gap"].strip(" は,is")) or not (label[0].isascii() or label["gap"] in ("は", ","))
+        if marked or not label[0].isascii() or label["gap"] == " is ":
             yield from _list_of_names(text, position, len(text), marked and kind != PERSON, words)
     for start, end, kind in page.cells:
-        if kind in _KINDS:
+        if kind in _KINDS and not _is_filled(text, start + (text[start : start + 1] == " "), found):
             yield from _list_of_names(text, start, end, kind != PERSON, words)
+
+
+def _is_filled(text: str, start: int, found: dict[int, int]) -> bool:
+    return start in found and not _GOES_ON.match(text, found[start])
 
 
 def _list_of_names(text: str, start: int, end: int, sure: bool, words: Lexicon) -> Iterator[Candidate]:
@@ -76,8 +82,11 @@ def _name(text: str, start: int, end: int, sure: bool, words: Lexicon) -> Candid
         return None
     parts: list[Span] = []
     for part in _PART.finditer(text, start, end):
-        is_label = text.startswith((":", " :", "="), part.end()) and part.end() == end
-        if is_label or _odds(part[0], words, sure) < (-7 if sure or parts else -3):
+        is_key = text.startswith((":", " :", "="), part.end()) and part.end() == end
+        # Any word is a surname in a sure field if a given name follows it.
+        following = _entry(text[part.end() : end].lstrip(), words)
+        leads = not parts and following.given < 11 and (sure or _entry(part[0], words) is UNKNOWN)
+        if is_key or not (leads or _odds(part[0], words, sure) >= (-7 if sure or parts else -3)):
             break
         parts += _halves(part[0], part.start(), words) if part.span() == (start, end) else [part.span()]
     if not parts or (
@@ -87,20 +96,30 @@ def _name(text: str, start: int, end: int, sure: bool, words: Lexicon) -> Candid
     return Candidate(1, start, parts[-1][1], tuple(parts) if len(parts) > 1 else ())
 
 
+def _entry(word: str, words: Lexicon) -> Entry:
+    return latin_entry(word, words) if word < "\u2000" else words.entries.get(word, UNKNOWN)
+
+
 def _odds(word: str, words: Lexicon, sure: bool) -> float:
     """Log odds that one word of a field is a name. An unlisted word passes only in a sure field."""
-    if word < "\u2000":
-        entry = latin_entry(word, words)
-        if len(word) == 1 or (sure and word[0].isupper() and min(entry.surname, entry.given) < NEVER):
-            return -4
-    else:
-        entry = words.entries.get(word, UNKNOWN)
+    entry = _entry(word, words)
+    if word in ("ID", "No", "NO"):
+        return -NEVER
+    if word.isascii() and (len(word) == 1 or (sure and word[0].isupper() and entry.odds > -20)):
+        return -4
     if min(entry.surname, entry.given) < NEVER:
         return max(entry.odds, -6) if min(entry.surname, entry.given) < 10 else entry.odds
     if len(_halves(word, 0, words)) > 1:
         return 0 if entry.other > 15 else -NEVER
-    ordinary = entry.other < 16 or is_ordinary(word, words) or (_KANA.search(word) and len(word) > 7)
+    ordinary = entry.other < 16 or _holds_a_word(word, words) or (_KANA.search(word) and len(word) > 7)
     return -NEVER if ordinary else -5
+
+
+def _holds_a_word(word: str, words: Lexicon) -> bool:
+    """Tell whether the text begins or ends with a frequent word, as 確認中 and 営業二課 do."""
+    sizes = (2,) if word > "ヿ" else range(4, len(word))
+    ends = (words.entries.get(end, UNKNOWN) for size in sizes for end in (word[:size], word[-size:]))
+    return any(entry.other < 13 and entry.odds < -5 for entry in ends)
 
 
 def _halves(word: str, start: int, words: Lexicon) -> list[Span]:

@@ -3,10 +3,15 @@
 from collections.abc import Iterator
 
 from lc_middleware_kit.detection._finding import Span
-from lc_middleware_kit.detection._names.cues import Candidate, context
+from lc_middleware_kit.detection._names.cues import Candidate, context, title_starts
 from lc_middleware_kit.detection._names.lexicon import NAME, NEVER, UNKNOWN, Lexicon
 from lc_middleware_kit.detection._pattern import HIRAGANA, KANJI, KATAKANA, pattern
 
+KATAKANA_RUN = rf"[{KATAKANA}]*+(?:[・= ](?:[A-Z]\.?・)*+[{KATAKANA}]++){{0,8}}+"
+
+_ACTS = pattern(
+    "[はがとら、]|です|に[^あお]|の[^\\W0-9]"
+)  # what follows a word that no dictionary has, if it is a name
 _PIECE = pattern("[^・= ]+")
 _WORD = pattern("[^ ]+")
 _NOBLE = frozenset(
@@ -14,20 +19,23 @@ _NOBLE = frozenset(
 )
 _UNLISTED = 21  # the cost of a katakana word that no dictionary has
 _HIRAGANA_CUE = pattern(
-    rf"[さちくとで ](?<=[{HIRAGANA}]{{2}}.)(?:(?<=さ)[んま]|(?<=ち)ゃん(?!と)|(?<=く)ん"
-    rf"|(?<=と)(?:申し|もうし|いいます|言います)|(?<=で)(?P<copula>す|ございます)|(?<= )(?=[{HIRAGANA}]{{2}}))"
+    rf"[さちくとで先様: ](?<=[{HIRAGANA}]{{2}}.)(?:(?<=さ)(?:ん|ま(?!ざ))|(?<=ち)ゃん(?!と)|(?<=く)ん|(?<=先)[生輩]|(?<=様)(?![々子])"
+    rf"|(?<=と)(?:申し|もうし|いいます|言います)|(?<=で)(?P<copula>す|ございます)|(?P<speaker>(?<=:))|(?<= )(?=[{HIRAGANA}]{{2}}))"
 )
 _NOT_NAMES = pattern(
     "(?:たく|みな|おじ|おば|じい|ばあ|かあ|とう|にい|ねえ|おく|あか|わん|ねこ|ぞう|くま|うさぎ|かみ|よめ|むすこ|むすめ"
     r"|つかれ|くろう|ちそう|かげ|きゃく|いしゃ|たがい|あいにく|まち|ひとり|さか|あり|いか|ひな|ひめ|おう|こ(?<=おこ))\Z"
 )
 _WORD_START = pattern(rf"(?:(?<![{HIRAGANA}])|(?<=[はがのをにともへで])|(?<=から))[{HIRAGANA}]")
-_INTRODUCED = pattern(rf"(?<=[{KANJI}{KATAKANA}][の、])|(?<=[は、。!\n])|\A")
+_INTRODUCED = pattern(rf"(?<=[{KANJI}{KATAKANA}][の、])|(?<=[は、。!\n\]])|(?<=\] )|\A")
 _HIRAGANA_END = pattern(rf"[^{HIRAGANA}]|\Z|[はがのをにとも]|です|さ[んま]|ちゃん|くん")
 
 
 def katakana_names(text: str, start: int, end: int, words: Lexicon) -> Iterator[Candidate]:
     """Read a run of katakana words, which dots or spaces may join."""
+    if text[start:end].isalpha():
+        yield from _lone_name(text, start, end, words)
+        return
     groups = [word.span() for word in _WORD.finditer(text, start, end)]
     while groups:
         first = groups.pop(0)
@@ -39,7 +47,7 @@ def katakana_names(text: str, start: int, end: int, words: Lexicon) -> Iterator[
         if len(pieces) > 1:
             yield from _dotted_name(text, pieces, words)
         elif pieces:
-            yield _lone_name(text, *pieces[0], words)
+            yield from _lone_name(text, *pieces[0], words)
 
 
 def _odds(word: str, words: Lexicon) -> float:
@@ -48,21 +56,28 @@ def _odds(word: str, words: Lexicon) -> float:
     if cost == NEVER:
         return 1.2 * words.sounds(word) - (_UNLISTED - min(entry.other, _UNLISTED))
     if entry.other == NEVER:
-        return min(_UNLISTED - NAME - cost, 5) + min(words.sounds(word), 2) / 2 - 2 * (len(word) < 3)
+        return min(_UNLISTED - NAME - cost, 5) - 2 * (len(word) < 3)
     return entry.other - NAME - cost
 
 
-def _lone_name(text: str, start: int, end: int, words: Lexicon) -> Candidate:
+def _lone_name(text: str, start: int, end: int, words: Lexicon) -> Iterator[Candidate]:
     word = text[start:end]
-    if 4 < len(word) < 11 and word not in words.entries:
-        for cut in range(2, len(word) - 1):  # ヤマダタロウ
-            if (
-                words.entries.get(word[:cut], UNKNOWN).surname + words.entries.get(word[cut:], UNKNOWN).given
-                < 19
-            ):
-                parts = ((start, start + cut), (start + cut, end))
-                return Candidate(3 + context(text, start, end, full=True), start, end, parts)
-    return Candidate(_odds(word, words) + context(text, start, end, full=False), start, end)
+    if not 1 < len(word) < 16:
+        return
+    if word not in words.entries:
+        for cut in range(2, len(word) - 1) if len(word) > 4 else ():
+            if (one := words.entries.get(word[:cut])) and (two := words.entries.get(word[cut:])):
+                if one.surname + two.given < 19:  # ヤマダタロウ
+                    parts = ((start, start + cut), (start + cut, end))
+                    yield Candidate(3 + context(text, start, end, full=True), start, end, parts)
+                    return
+                if one.other + two.other < (30 if 2 < cut < len(word) - 2 else 26):  # a compound
+                    return
+        if not _ACTS.match(text, end) and end not in title_starts(text, end, end):
+            return
+    odds = _odds(word, words)
+    if odds > -5 or end in title_starts(text, end, end):
+        yield Candidate(odds + context(text, start, end, full=False), start, end)
 
 
 def _spaced_name(text: str, first: Span, second: Span, words: Lexicon) -> Candidate | None:
@@ -95,8 +110,13 @@ def hiragana_names(text: str, words: Lexicon) -> Iterator[Candidate]:
             entry = words.entries.get(text[start:end])
             if not entry or not _WORD_START.match(text, start) or _NOT_NAMES.search(text, start, end):
                 continue
-            if cue["copula"]:
-                if entry.odds > -1 and end - start > 2 and _INTRODUCED.match(text, start):
+            if cue.lastgroup:
+                if (
+                    entry.odds > -1
+                    and min(entry.surname, entry.given) < 11
+                    and end - start > 2
+                    and _INTRODUCED.match(text, start)
+                ):
                     yield Candidate(1, start, end)
                     break
             elif cue[0] != " ":

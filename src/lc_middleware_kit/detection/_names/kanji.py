@@ -1,144 +1,152 @@
-"""Find names in a run of kanji, by comparing its cheapest reading with a name and without."""
+"""Find names in a run of kanji: step over ordinary words, and weigh each place where a name may begin."""
 
 from collections.abc import Iterator
 
-from lc_middleware_kit.detection._names.cues import Candidate, context
-from lc_middleware_kit.detection._names.lexicon import NAME, NEVER, UNKNOWN, Entry, Lexicon
+from lc_middleware_kit.detection._names.cues import Candidate, context, title_starts
+from lc_middleware_kit.detection._names.lexicon import NAME, NEVER, UNKNOWN, Lexicon
 from lc_middleware_kit.detection._pattern import HIRAGANA, KANJI, KATAKANA, pattern
 
-_LONGEST_WORD = 5
-_UNLISTED_WORD = (0, 17, 20, 26, NEVER, NEVER)  # by length
-_HOPELESS = -9  # no context makes up for this
+_UNLISTED = (0, 16, 19, 24, 28)  # by length, the cost of a word that is no name and in no dictionary
+_FREQUENT = 15  # a word that costs no more than this is stepped over whole
 _CONTINENTAL = frozenset(
-    "李王張劉陳楊黄趙呉周徐孫朱胡郭何羅鄭梁謝宋唐許韓馮鄧曹彭曾蕭董袁潘蔣蒋蔡余杜葉程蘇魏呂丁沈姚盧姜崔鍾譚陸汪范廖賈夏韋傅鄒孟熊秦邱尹薛閻段雷侯陶黎顧毛郝龔邵銭厳戴莫孔湯兪金朴申権洪安柳全習"
+    "李王張劉陳楊黄趙呉周徐孫朱胡郭何羅鄭梁謝宋唐許韓馮鄧曹彭曾蕭董袁潘蔣蒋蔡余杜葉程蘇魏呂丁沈姚盧姜崔鍾譚陸汪范廖"
+    "賈夏韋傅鄒孟熊秦邱尹薛閻段雷侯陶黎顧毛郝龔邵銭厳戴莫孔湯兪金朴申権洪安柳全習张刘陈杨赵吴孙郑谢韩冯邓"
 )
-_PLACE_ENDING = pattern("[城駅市町村区県国線寺山川島宮家橋港湾道園館店社院堂]")
-_KANA_GIVEN = pattern(rf" ?([{KATAKANA}]{{2,5}}+[子美江代恵]?|[{HIRAGANA}]{{2,4}}[子美江代恵]?)")
-_NAME_END = pattern(
-    rf"[^{HIRAGANA}]|\Z|[はがのをにともへや]|で|さ[んま]|ちゃん|くん|から|より|まで|って|ら[^{HIRAGANA}]"
+_COUNTERS = frozenset("年月日時分秒名人件個回階号番円万億歳位")
+_PLACE_ENDINGS = frozenset("城駅市町村区県国線寺山川島宮家橋港湾道園館店社院堂海")
+_GIVEN_APART = pattern(
+    rf"[ +]([{KANJI}]++)| ?([{KATAKANA}]{{2,5}}+[子美江代恵]?|(?![のをにがでへ][^{HIRAGANA}])[{HIRAGANA}]{{2,4}}[子美江代恵]?)"
 )
-_OKURIGANA = pattern(
-    "(?!さ[んま]|くん|ちゃん|から|まで|より|って|ら[とがはのにを、]|だ|あて|いわく|など|なら)[いうえきくけしすせちつてびぶべみむめりるれろっわかさたまらげぎじ]"
-)
+_PARTICLE = r"[はがのをにともへやで]|さ[んま]|ちゃん|くん|から|まで|より|って|だ|あて|いわく|な[どら]|こそ|および|ら(?![れな])|たち"
+# A kanji before any other kana is the stem of a verb or an adjective.
+_WORD_END = rf"[^{HIRAGANA}]|\Z|{_PARTICLE}"
+_ENDS_A_WORD = pattern(_WORD_END)
+KANJI_RUN = rf"(?:[{KANJI}]++|(?={_WORD_END}))(?:[ヶケノツ][{KANJI}]++)*+"
 
-
-def is_ordinary(run: str, words: Lexicon) -> bool:
-    """A quick test that most compounds pass: the run is a row of words that are no names."""
-    plain, position, length, single = words.plain, 0, len(run), False
-    while position < length:
-        pair = run[position : position + 2]
-        if run[position] in " +":
-            position, single = position + 1, False
-        elif pair in plain and not (single and len(pair) == 1):
-            position, single = position + 2, False
-        elif run[position : position + 3] in plain and len(pair) == 2:
-            position, single = position + 3, False
-        elif run[position] in plain and not single and words.entries.get(pair, UNKNOWN).surname > 12:
-            position, single = position + 1, True
-        else:
-            return False
-    return True
+# The log odds of a name, its end, and for a full name where its surname ends and its given name begins.
+_Reading = tuple[float, int, int, int]
+_NO_READING = (-NEVER, 0, 0, 0)
 
 
 def kanji_names(text: str, start: int, end: int, words: Lexicon) -> Iterator[Candidate]:
-    """The best readings of the run's stretches as names, none overlapping another."""
-    taken: set[int] = set()
-    for _, candidate in sorted(_Run(text, start, end, words).readings(), reverse=True):
-        if taken.isdisjoint(range(candidate.start, candidate.end)):
-            taken.update(range(candidate.start, candidate.end))
-            yield candidate
+    entries, run = words.entries, None
+    if text[start : start + 1] in _COUNTERS and text[start - 1 : start].isdigit():
+        start += 1
+    while start < end:
+        size = 4 if end - start > 4 else end - start
+        while (entry := entries.get(text[start : start + size])) is None and size > 1:
+            size -= 1
+        other, _, _, odds = entry or UNKNOWN
+        step = size if other <= _FREQUENT or (size > 2 and other < NEVER) else 1
+        if odds >= -8 or (step == 1 and start + 1 < end and other >= 10):
+            run = run or _Run(text, start, end, words)
+            evidence, stop, cut, given = run.best_reading(start)
+            if evidence > (-9 if stop in run.titles else -4):
+                score = evidence + context(text, start, stop, full=cut > 0)
+                yield Candidate(score, start, stop, ((start, cut), (given, stop)) if cut else ())
+                if evidence > -1 or score > 0:
+                    step = stop - start
+        start += step
 
 
 class _Run:
-    """Offsets are from the run's start, except in candidates."""
+    __slots__ = ("_end", "_look_up", "_text", "_words", "titles")
 
     def __init__(self, text: str, start: int, end: int, words: Lexicon) -> None:
-        self._text, self._start, self._words = text, start, words
-        self._run = run = text[start:end]
-        size, look_up = len(run), words.entries.get
-        # The entries that begin at each offset, by length.
-        self._entries: list[list[Entry]] = []
-        # The cheapest reading with no name, of all before each offset and of all after it.
-        self._before = before = [0.0] + [1e9] * size
-        self._after = after = [1e9] * size + [0.0]
-        steps = []
-        for i in range(size):
-            row = [UNKNOWN]
-            if run[i] in " +":
-                steps.append((i, i + 1, 0))
-                before[i + 1] = before[i]
-            else:
-                for j in range(i + 1, min(i + _LONGEST_WORD, size) + 1):
-                    if run[j - 1] in " +":
-                        break
-                    entry = look_up(run[i:j], UNKNOWN)
-                    row.append(entry)
-                    cost = min(entry.other + (j == i + 1), _UNLISTED_WORD[j - i])
-                    if cost < NEVER:
-                        steps.append((i, j, cost))
-                        if before[i] + cost < before[j]:
-                            before[j] = before[i] + cost
-            self._entries.append(row)
-        for i, j, cost in reversed(steps):
-            if cost + after[j] < after[i]:
-                after[i] = cost + after[j]
+        self._text, self._end, self._words, self._look_up = text, end, words, words.entries.get
+        self.titles = title_starts(text, start + 1, end)
 
-    def readings(self) -> Iterator[tuple[float, Candidate]]:
-        """Each possible name, after a rank that says which of two overlapping ones is the better."""
-        run, before, after = self._run, self._before, self._after
-        for i, row in enumerate(self._entries):
-            gain = after[0] - before[i] - NAME
-            for j, entry in enumerate(row[1:], i + 1):
-                surname: float = min(entry.surname, 9) if run[i:j] in _CONTINENTAL else entry.surname
-                if surname == NEVER and 1 < j - i < 4 and entry.other > 15 and before[j] - before[i] > 16:
-                    surname = self._words.spelled("s", run[i:j])
-                lone = gain - min(surname, entry.given + 1) - after[j]
-                if lone > _HOPELESS:
-                    yield self._weigh(lone, i, j)
-                if gain - surname - after[j] > _HOPELESS - 3:
-                    for given, k, end in self._given_names(j, run[i:j] in _CONTINENTAL):
-                        evidence = gain - surname - given - after[min(end, len(run))]
-                        if evidence > -4:
-                            yield self._weigh(evidence, i, end, j, k)
+    def best_reading(self, start: int) -> _Reading:
+        text = self._text
+        best: _Reading = _NO_READING
+        best_rank: float = -NEVER
+        for size in (2, 3, 1, 4):  # the most frequent first
+            cut = start + size
+            if cut > self._end:
+                continue
+            word = text[start:cut]
+            other, surname, given, _ = self._look_up(word, UNKNOWN)
+            if word in _CONTINENTAL:
+                surname = min(surname, 9)
+            elif surname == NEVER:
+                if other > _FREQUENT and 1 < size < 4 and self._invites_a_guess(cut):
+                    surname = round(self._words.spelled("s", word))
+                elif given == NEVER:
+                    continue
+            as_other = self._as_other(word, other)
+            evidence = as_other - NAME - surname
+            for odds, first, stop in self._given_names(cut, word in _CONTINENTAL) if evidence > -9 else ():
+                # A listed compound, such as 大阪城, costs less than its parts.
+                whole = self._look_up(text[start:stop], UNKNOWN).other
+                odds += evidence - max(0, as_other + _UNLISTED[1] - whole)
+                if odds > best_rank and odds > -4:
+                    best, best_rank = (odds, stop, cut, first), odds
+            if best_rank < 4 or not best[2]:
+                evidence = as_other - NAME - min(surname, given + 1) - self._cut_cost(cut)
+                if (rank := evidence + 4 * (cut in self.titles)) > best_rank:
+                    best, best_rank = (evidence, cut, 0, 0), rank
+            if best_rank > 3 and (best[1] >= self._end or best[1] in self.titles):
+                break
+        return best
 
-    def _given_names(self, j: int, continental: bool) -> Iterator[tuple[float, int, int]]:
-        """The cost, start and end of each given name that could follow a surname which ends at `j`."""
-        run, text, start = self._run, self._text, self._start
-        if j == len(run):
-            if kana := _KANA_GIVEN.match(text, start + j):
-                first = kana.start(1)
-                for end in range(kana.end(), first + 1, -1):
-                    given = self._words.entries.get(text[first:end], UNKNOWN)
-                    if (
-                        given.given < 14
-                        and (end == kana.end() or text[first] < "ァ")
-                        and _NAME_END.match(text, end)
-                    ):
-                        # Kana lie outside the run, so the cost is net of reading them as something else.
-                        yield (
-                            given.given - min(given.other, 3.5 * (end - first) + 2),
-                            first - start,
-                            end - start,
-                        )
+    def _invites_a_guess(self, cut: int) -> bool:
+        """An unlisted surname needs a title or a listed given name after it."""
+        start = cut + (self._text[cut : cut + 1] == " ")
+        return cut in self.titles or self._look_up(self._text[start : start + 2], UNKNOWN).given < 12
+
+    def _given_names(self, start: int, continental: bool) -> Iterator[tuple[float, int, int]]:
+        """The log odds, start and end of each given name that may follow a surname."""
+        text = self._text
+        if start == self._end:
+            apart = None if start in self.titles and text[start] != " " else _GIVEN_APART.match(text, start)
+            if apart and apart[1]:
+                names = _Run(text, *apart.span(1), self._words)._given_names(start + 1, continental)
+                yield from ((odds + 1, first, stop) for odds, first, stop in names)
+            elif apart:
+                yield from self._kana_given_names(*apart.span(2))
             return
-        k = j + (run[j] in " +")
-        for end, entry in enumerate(self._entries[k][1:], k + 1):
-            cost: float = entry.given
-            if end - k < 4 and cost > 13 and entry.other > 13:
-                cost = min(cost, self._words.spelled("g", run[k:end]))
-            if continental and end - k == 2 and entry.other > 17:
-                cost = min(cost, 14)  # Chinese and Korean given names are free pairs of characters
-            if _PLACE_ENDING.match(run, end - 1) and (end - k == 1 or entry.given > 11):
-                cost += 8
-            if end == len(run) and _OKURIGANA.match(text, start + end):
-                cost += 6  # the last kanji begins a verb
-            if cost < 26:
-                yield cost - (k > j), k, end
+        for size in (2, 1, 3):
+            stop = start + size
+            if stop > self._end:
+                continue
+            word = text[start:stop]
+            other, _, listed, _ = self._look_up(word, UNKNOWN)
+            cost: float = listed
+            if listed > 13 and other > _FREQUENT:
+                # Chinese and Korean given names are free pairs of characters.
+                free = continental and size == 2 and other > 17
+                cost = min(listed, 14 if free else self._words.spelled("g", word))
+            if word[-1] in _PLACE_ENDINGS and (size == 1 or listed > 11):
+                cost += 10
+            if cost < 24:
+                odds = self._as_other(word, other + 1) - cost - self._cut_cost(stop)
+                yield odds, start, stop
+                if stop == self._end and odds > 0:
+                    return
+            elif other < 13 and size == 2:
+                return
 
-    def _weigh(self, evidence: float, i: int, end: int, *cut: int) -> tuple[float, Candidate]:
-        start = self._start
-        parts = ((start + i, start + cut[0]), (start + cut[1], start + end)) if cut else ()
-        cue = context(self._text, start + i, start + end, full=bool(cut))
-        if not cut and end == len(self._run) and _OKURIGANA.match(self._text, start + end):
-            cue -= 5
-        return evidence + max(cue, -5), Candidate(evidence + cue, start + i, start + end, parts)
+    def _kana_given_names(self, start: int, end: int) -> Iterator[tuple[float, int, int]]:
+        for stop in range(end, start + 1, -1) if self._text[start] < "ァ" else (end,):
+            entry = self._look_up(self._text[start:stop], UNKNOWN)
+            if entry.given < 14 and _ENDS_A_WORD.match(self._text, stop):
+                yield min(entry.other, 3.5 * (stop - start) + 2) - entry.given, start, stop
+
+    def _as_other(self, word: str, listed: int) -> int:
+        """The cost of reading a word as no name."""
+        cost = _UNLISTED[len(word)]
+        if len(word) > 2:
+            pairs = self._look_up(word[:2], UNKNOWN).other, self._look_up(word[-2:], UNKNOWN).other
+            cost = min(cost, min(pairs) + 10)
+        return cost if cost < listed else listed
+
+    def _cut_cost(self, cut: int) -> int:
+        """How unlikely it is that a word ends here."""
+        text = self._text
+        if cut in self.titles:
+            return 0
+        if cut == self._end:
+            return 0 if _ENDS_A_WORD.match(text, cut) else 6
+        across = self._look_up(text[cut - 1 : cut + 1], UNKNOWN).other
+        following = self._look_up(text[cut : cut + 2], UNKNOWN).other if cut + 1 < self._end else NEVER
+        return max(0, following - across) if following < 18 else 2 + max(0, 18 - across)

@@ -13,6 +13,7 @@ _PHRASE = pattern(
     rf"[A-Z](?<![A-Za-z0-9_/.][A-Z]){LATIN_WORD[5:]}(?:(?:[ /+]|[,.] |(?<=\b[A-Z])\.){LATIN_WORD})*+"
 )
 _WORD = pattern(LATIN_WORD)
+_CODE_WORD = pattern(r"(?<!Mc)(?<=[a-z])[A-Z]|\b[A-Z]{2,3}\Z")
 _TITLES = frozenset("mr mrs ms miss dr prof".split())
 _GREETINGS = frozenset("dear hi hello thanks regards attn".split())
 _HONORIFIC = pattern(r"[- ](?:san|sama|kun|chan|sensei)\b| ?(?:さん|様|さま|氏|くん|ちゃん|先生|と申します)")
@@ -39,7 +40,7 @@ def latin_names(text: str, words: Lexicon) -> Iterator[Candidate]:
         for index, span in enumerate(spans):
             if span[0] < taken or spelled[index + 1] in _TITLES:
                 continue
-            titled = spelled[index] in _TITLES
+            titled = spelled[index] in _TITLES and text[max(0, span[0] - 3) : span[0]] != "MS "
             # A middle initial or name comes along.
             for parts in (spans[index : index + 3], spans[index : index + 2]):
                 if len(parts) > 1 and spelled[index + len(parts) + 1] not in _FIRMS:
@@ -73,6 +74,10 @@ def _full_name_odds(text: str, parts: list[Span], words: Lexicon) -> float:
     if len(names[0]) == 1:  # T. Yamada
         return min(last.other, _UNLISTED) - NAME - last.surname if "." in gaps[0] else -1
     cost = min(first.given + min(last.surname, 17), first.surname + min(last.given, 17) + 1)
+    if UNKNOWN in (first, last) and (
+        min(first.given, last.surname) > 9 or _CODE_WORD.search(" ".join(names))
+    ):
+        cost += 6
     if gaps[0] == ", ":
         cost = first.surname + last.given + 6
     return min(first.other, _UNLISTED) + min(last.other, _UNLISTED) - NAME - cost - 4
