@@ -1,6 +1,7 @@
 """Model clients, as the kit calls them."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from langchain.chat_models import init_chat_model
 from langchain_core.language_models import BaseChatModel
@@ -25,7 +26,15 @@ class SideCaller:
     def __init__(self, *, timeout: float) -> None:
         self._timeout = timeout
 
-    async def ask(self, model: BaseChatModel, messages: Sequence[BaseMessage], io: IO) -> AIMessage:
-        reply = await io.call(model.invoke, model.ainvoke, messages, {"tags": [TAG_NOSTREAM]})
+    async def ask(
+        self,
+        model: BaseChatModel,
+        messages: Sequence[BaseMessage],
+        io: IO,
+        *,
+        tools: Sequence[dict[str, Any]] = (),
+    ) -> AIMessage:
+        bound = model.bind_tools(tools) if tools else model
+        reply = await io.call(bound.invoke, bound.ainvoke, messages, {"tags": [TAG_NOSTREAM]})
         spend(Usage.of(reply))
         return reply

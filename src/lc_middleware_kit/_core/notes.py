@@ -1,6 +1,7 @@
 """What the kit records on messages: in `response_metadata`, which no provider is sent."""
 
 from collections.abc import Mapping
+from traceback import walk_tb
 from typing import Any, Literal, TypeVar, cast
 
 from langchain_core.messages import BaseMessage, ToolCall, ToolMessage
@@ -11,7 +12,7 @@ NOTES = "lc_kit_v1"
 
 Message = TypeVar("Message", bound=BaseMessage)
 
-ToolOutcome = Literal["success", "error", "unknown", "refused", "limited", "rejected", "cancelled"]
+ToolOutcome = Literal["success", "error", "unknown", "invalid", "refused", "limited", "rejected", "cancelled"]
 """How a call ended. The first three mean that the tool ran, or may have; the rest that it did not."""
 
 
@@ -36,22 +37,41 @@ def answer(call: ToolCall, outcome: ToolOutcome, text: str) -> ToolMessage:
     )
 
 
+def prefaced(message: ToolMessage, text: str) -> ToolMessage:
+    """A result with text before it. It loses the guard's note, since the guard has not seen that text."""
+    body = message.content
+    content = f"{text}\n{body}" if isinstance(body, str) else [{"type": "text", "text": text}, *body]
+    kept = {name: fact for name, fact in notes(message).items() if name != "scrubbed"}
+    metadata = {**message.response_metadata, NOTES: kept}
+    return message.model_copy(update={"content": content, "response_metadata": metadata})
+
+
 def outcome_of(message: ToolMessage) -> ToolOutcome:
     return cast("ToolOutcome", notes(message).get("outcome", message.status))
 
 
-def tool_messages(result: object) -> list[ToolMessage]:
-    """The tool messages in whatever a tool call returned: a message, a command or a list of both."""
+def messages_in(result: object) -> list[BaseMessage]:
+    """The messages in whatever a tool call returned: a message, a command or a list of both."""
     if isinstance(result, Command) and isinstance(result.update, dict):
-        return tool_messages(result.update.get("messages"))
+        return messages_in(result.update.get("messages"))
     if isinstance(result, list | tuple):
-        return [message for item in result for message in tool_messages(item)]
-    return [result] if isinstance(result, ToolMessage) else []
+        return [message for item in result for message in messages_in(item)]
+    return [result] if isinstance(result, BaseMessage) else []
+
+
+def tool_messages(result: object) -> list[ToolMessage]:
+    return [message for message in messages_in(result) if isinstance(message, ToolMessage)]
 
 
 def error_kind(error: BaseException) -> str:
     """The name of an error's class. The guard's value-free copy of an error keeps the original's."""
     return cast("str", getattr(error, "original_kind", type(error).__name__))
+
+
+def error_place(error: BaseException) -> str:
+    """Where an error was raised, innermost first, with none of the text or source lines of a traceback."""
+    frames = [f"{frame.f_code.co_filename}:{line}" for frame, line in walk_tb(error.__traceback__)]
+    return " < ".join(frames[:-4:-1])
 
 
 def as_approved(call: ToolCall) -> ToolCall:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from langchain.agents.middleware import ModelRequest, ToolCallRequest
 from langchain_core.messages import BaseMessage, HumanMessage
+from langchain_core.runnables import RunnableConfig
 
 Request = ModelRequest | ToolCallRequest
 
@@ -12,6 +13,11 @@ def thread_id(request: Request) -> str | None:
     """The thread of a model or tool call, if the run has one."""
     info = request.runtime.execution_info
     return None if info is None or info.thread_id is None else str(info.thread_id)
+
+
+def graph_namespace(config: RunnableConfig) -> str:
+    """From a node's config, the checkpoint namespace of its graph: "" unless that is a subagent."""
+    return str(config["configurable"]["checkpoint_ns"]).rpartition("|")[0]
 
 
 def is_from_user(message: BaseMessage) -> bool:

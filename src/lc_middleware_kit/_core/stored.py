@@ -1,0 +1,15 @@
+"""The format version of what the kit stores."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from lc_middleware_kit.errors import ConfigurationError
+
+
+def check_version(what: str, stored: Mapping[str, Any], supported: int) -> None:
+    """Refuse data from a later release rather than misread it."""
+    if (version := stored.get("version")) != supported:
+        raise ConfigurationError(
+            f"{what} has format version {version!r}, and this release reads version {supported}. "
+            "Upgrade lc-middleware-kit to the release that wrote it."
+        )
