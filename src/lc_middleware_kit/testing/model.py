@@ -173,20 +173,20 @@ def _chunks(message: AIMessage, size: int) -> Iterator[AIMessageChunk]:
         return [text[start : start + size] for start in range(0, len(text), size)]
 
     if isinstance(message.content, str):
-        yield from map(AIMessageChunk, pieces(message.content))
+        yield from (AIMessageChunk(content=piece) for piece in pieces(message.content))
     else:
         for index, item in enumerate(message.content):
             block = {"type": "text", "text": item} if isinstance(item, str) else item
             parts = [{"text": piece} for piece in pieces(block["text"])] if block["type"] == "text" else [{}]
-            yield from (AIMessageChunk([{**block, **part, "index": index}]) for part in parts)
+            yield from (AIMessageChunk(content=[{**block, **part, "index": index}]) for part in parts)
     for index, call in enumerate(message.tool_calls):
         opening = tool_call_chunk(name=call["name"], id=call["id"], args="", index=index)
         rest = [
             tool_call_chunk(args=p, index=index) for p in pieces(json.dumps(call["args"], ensure_ascii=False))
         ]
-        yield from (AIMessageChunk("", tool_call_chunks=[part]) for part in [opening, *rest])
+        yield from (AIMessageChunk(content="", tool_call_chunks=[part]) for part in [opening, *rest])
     yield AIMessageChunk(
-        "",
+        content="",
         additional_kwargs=message.additional_kwargs,
         response_metadata=message.response_metadata,
         usage_metadata=message.usage_metadata,

@@ -1,0 +1,134 @@
+"""Restores a token stream, wherever it is cut, holding back only what may be half a placeholder."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+from langchain_core.messages import AIMessageChunk
+
+from lc_middleware_kit._core.placeholders import CODE_LENGTH
+from lc_middleware_kit.privacy.scrubber import Scrubber
+from lc_middleware_kit.privacy.session import Session
+from lc_middleware_kit.privacy.vault import Vault, splice
+
+_SENTENCE_END = re.compile(r"[。！？\n]|(?<=[a-z]{4})[.!?] (?=[A-Z])")
+# A label or a table's header may stand this far before its value.
+_CONTEXT = 2000
+
+
+class Restorer:
+    """Restores one text that arrives in pieces."""
+
+    def __init__(self, vault: Vault, escape: Callable[[str], str] = str) -> None:
+        self._vault = vault
+        self._escape = escape
+        self._held = ""
+
+    def feed(self, piece: str, *, is_last: bool = False) -> str:
+        text = self._held + piece
+        edits = [(start, end, self._escape(value)) for start, end, value in self._vault.placeholders_in(text)]
+        cut = len(text) if is_last else self._unfinished(text, edits[-1][1] if edits else 0)
+        self._held = text[cut:]
+        return splice(text[:cut], iter(edits))
+
+    def _unfinished(self, text: str, earliest: int) -> int:
+        """Where a placeholder that runs past the end of the text could begin."""
+        heads = [f"{name.upper()}_" for name in self._vault.types]
+        longest = max(map(len, heads), default=0) + CODE_LENGTH
+        for start in range(max(earliest, len(text) - longest), len(text)):
+            tail = text[start:].upper()
+            for head in heads:
+                code = tail[len(head) :]
+                if head.startswith(tail) or (
+                    tail.startswith(head) and len(code) < CODE_LENGTH and code.isalnum()
+                ):
+                    return start
+        return len(text)
+
+
+class OutputMasker:
+    """Masks what the model writes by itself, a sentence at a time, as a value has no end until then."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._context = ""
+        self._held = ""
+
+    def feed(self, piece: str, *, is_last: bool = False) -> str:
+        searched = max(0, len(self._held) - 2)
+        self._held += piece
+        ends = [match.end() for match in _SENTENCE_END.finditer(self._held, searched)]
+        cut = len(self._held) if is_last else max(ends, default=0)
+        if not cut:
+            return ""
+        text, start = self._context + self._held[:cut], len(self._context)
+        self._context, self._held = text[-_CONTEXT:], self._held[cut:]
+        # The guard logs these values when it masks the whole reply.
+        edits = Scrubber(self._session.policy, self._session.vault, "output").edits(text)
+        return splice(
+            text[start:], ((max(a - start, 0), b - start, mark) for a, b, mark in edits if b > start)
+        )
+
+
+class MessageRestorer:
+    """Restores the chunks of one model reply: its text and its tool calls' arguments, never its thinking."""
+
+    def __init__(self, session: Session, *, mask_output: bool) -> None:
+        self._vault = session.vault
+        self._masker = OutputMasker(session) if mask_output else None
+        self._text = Restorer(session.vault)
+        self._text_block: dict[str, Any] | None = None
+        self._arguments: dict[int | None, Restorer] = {}
+
+    def restore(self, chunk: AIMessageChunk) -> AIMessageChunk:
+        is_last = chunk.chunk_position == "last"
+        content: Any
+        if isinstance(chunk.content, str) and (chunk.content or self._text_block is None):
+            content = self._feed(chunk.content, is_last=is_last)
+        else:
+            content = [new for block in chunk.content for new in self._blocks(block)]
+            content += self._end_text() if is_last else []
+        calls = [
+            {**call, "args": self._feed_arguments(call["index"], call["args"])}
+            for call in chunk.tool_call_chunks
+        ]
+        if is_last:
+            rests = {index: restorer.feed("", is_last=True) for index, restorer in self._arguments.items()}
+            calls += [
+                {"name": None, "id": None, "index": index, "args": rest}
+                for index, rest in rests.items()
+                if rest
+            ]
+        if not calls:
+            return chunk.model_copy(update={"content": content or chunk.content[:0]})
+        fields = {name: value for name, value in chunk if name not in ("tool_calls", "invalid_tool_calls")}
+        return AIMessageChunk(
+            **{**fields, "content": content or chunk.content[:0], "tool_call_chunks": calls}
+        )
+
+    def _blocks(self, block: Any) -> list[Any]:
+        block = {"type": "text", "text": block} if isinstance(block, str) else block
+        is_text = block.get("type") == "text" and "text" in block
+        is_same = self._text_block is not None and self._text_block.get("index") == block.get("index")
+        ended = [] if is_same else self._end_text()
+        if not is_text:
+            return [*ended, block]
+        self._text_block = {key: block[key] for key in ("type", "index") if key in block}
+        return [*ended, {**block, "text": self._feed(block["text"])}]
+
+    def _end_text(self) -> list[Any]:
+        block, self._text_block = self._text_block, None
+        rest = self._feed("", is_last=True)
+        return [{**(block or {"type": "text"}), "text": rest}] if rest else []
+
+    def _feed(self, piece: str, *, is_last: bool = False) -> str:
+        masked = self._masker.feed(piece, is_last=is_last) if self._masker else piece
+        return self._text.feed(masked, is_last=is_last)
+
+    def _feed_arguments(self, index: int | None, piece: str | None) -> str | None:
+        if index not in self._arguments:
+            self._arguments[index] = Restorer(
+                self._vault, lambda value: json.dumps(value, ensure_ascii=False)[1:-1]
+            )
+        return piece and self._arguments[index].feed(piece)

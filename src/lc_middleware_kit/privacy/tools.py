@@ -1,0 +1,166 @@
+"""A stand-in for a tool, inside which values exist and outside which they do not."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any, Literal, cast
+
+from langchain.tools import ToolRuntime
+from langchain_core.messages import ToolCall, ToolMessage
+from langchain_core.runnables import RunnableConfig
+from langchain_core.runnables.config import (
+    get_async_callback_manager_for_config,
+    get_callback_manager_for_config,
+)
+from langgraph.errors import GraphBubbleUp, GraphInterrupt, ParentCommand, is_invalid_resume
+from pydantic import ValidationError
+
+from lc_middleware_kit._core.arguments import describe
+from lc_middleware_kit._core.io import IO
+from lc_middleware_kit._core.notes import answer, error_kind, error_place, messages_in
+from lc_middleware_kit._core.proxy import ToolProxy
+from lc_middleware_kit._core.upstream import ambient, model_written_args, unobserved
+from lc_middleware_kit.errors import KitError
+from lc_middleware_kit.privacy.session import Session, mark_scrubbed
+
+Access = Literal["values", "placeholders", "neither"]
+
+
+def refusal(session: Session, access: Access, call: ToolCall) -> ToolMessage | None:
+    """The answer to a call that must not run with the stand-ins that it carries."""
+    if access == "placeholders":
+        return None
+    args = call["args"]
+    if access == "values":
+        if not session.has_lost_values(args):
+            return None
+        reason = "unknown_placeholder"
+        why = (
+            "its arguments hold a placeholder that this conversation does not have, or the mark of a "
+            "value that was removed for good. Copy placeholders exactly; if you have none, tell the user."
+        )
+    else:
+        if session.restore(args) is args and not session.has_lost_values(args):
+            return None
+        reason = "not_in_reveal_to_or_keep_placeholders_for"
+        why = (
+            f"its arguments stand for personal data, and {call['name']} is listed in neither reveal_to nor "
+            "keep_placeholders_for of the guard. Do not guess the values; tell the user."
+        )
+    session.record(call["name"], "refused", reason=reason)
+    return cast("ToolMessage", mark_scrubbed(answer(call, "refused", f"Not run: {why}")))
+
+
+async def scrub_result(session: Session, result: Any, io: IO) -> Any:
+    scrubbed = await session.scrub_async(io, result, "tool")
+    for message in messages_in(scrubbed):
+        mark_scrubbed(message)
+    return scrubbed
+
+
+class GuardedTool(ToolProxy):
+    """The only run of the tool that callbacks hear of, with placeholders in and out."""
+
+    access: Access
+    # Behind a function, because tracers serialise the fields of the tools that they meet.
+    session: Callable[[], Session]
+
+    async def _call(self, call: ToolCall, config: RunnableConfig, io: IO) -> Any:
+        async def notify(pending: Any) -> Any:
+            return pending if io.blocking else await pending
+
+        written = model_written_args(self.original, call["args"])
+        # A reviewer's edit may have changed the arguments since the guard saw them.
+        if refused := refusal(self.session(), self.access, {**call, "args": written}):
+            return refused
+        manager = (get_callback_manager_for_config if io.blocking else get_async_callback_manager_for_config)(
+            config
+        )
+        manager.add_tags(self.tags or [], inherit=False)
+        manager.add_metadata(self.metadata or {}, inherit=False)
+        about = {"name": self.name, "description": self.description}
+        run = await notify(
+            manager.on_tool_start(about, str(written), inputs=written, tool_call_id=call["id"])
+        )
+        # Runs inside a tool see values, unless it works on placeholders, as a subagent's tool does.
+        callbacks = run.get_child() if self.access == "placeholders" else []
+        try:
+            result = await self._scrubbed(
+                call, written, self.session().shared.added_to({**config, "callbacks": callbacks}), io
+            )
+        except BaseException as error:
+            await notify(run.on_tool_error(error, tool_call_id=call["id"]))
+            raise
+        await notify(run.on_tool_end(result, name=self.name))
+        return result
+
+    async def _scrubbed(self, call: ToolCall, written: dict[str, Any], config: RunnableConfig, io: IO) -> Any:
+        session = self.session()
+        args = {
+            name: self._injected(value, config) for name, value in call["args"].items() if name not in written
+        }
+        args.update(session.restore(written) if self.access == "values" else written)
+        try:
+            with ExitStack() as stack:
+                stack.enter_context(ambient(config))
+                if self.access != "placeholders":
+                    stack.enter_context(unobserved())
+                result = await io.call(self.tool.invoke, self.tool.ainvoke, {**call, "args": args}, config)
+        except Exception as error:
+            result = error
+        # Past the `except`, so that nothing raised from here on has the original as its context.
+        if isinstance(result, ValidationError) and not is_invalid_resume(result):
+            result = answer(call, "invalid", f"Not run: {describe(result)}")
+        if isinstance(result, Exception):
+            raise _without_values(result, session)
+        return await scrub_result(session, result, io)
+
+    def _injected(self, value: Any, config: RunnableConfig) -> Any:
+        if isinstance(value, ToolRuntime):
+            return replace(value, config=config, state=self._injected(value.state, config))
+        if self.access != "values":
+            return value
+        if isinstance(value, dict):
+            # The conversation stays masked: a tool that reads it usually hands it to a model.
+            return {
+                key: item if key == "messages" else self.session().restore(item)
+                for key, item in value.items()
+            }
+        return value if messages_in(value) else self.session().restore(value)
+
+
+def _without_values(error: Exception, session: Session) -> Exception:
+    if isinstance(error, GraphInterrupt):
+        return GraphInterrupt(
+            [replace(item, value=session.scrub(item.value, "tool")) for item in error.args[0]]
+        )
+    if isinstance(error, ParentCommand):
+        return ParentCommand(session.scrub(error.args[0], "tool"))
+    if isinstance(error, GraphBubbleUp | KitError) or is_invalid_resume(error):
+        return error
+    text = session.scrub(str(error), "tool")
+    clean = next(made for kind in type(error).__mro__ if (made := _rebuilt(kind, text)) is not None)
+    # Enough for a retry to tell an error that may pass from one that will not.
+    facts = {
+        "original_kind": error_kind(error),
+        "status_code": getattr(
+            error, "status_code", getattr(getattr(error, "response", None), "status_code", None)
+        ),
+        "is_retryable": getattr(error, "is_retryable", None),
+    }
+    vars(clean).update(
+        {name: fact for name, fact in facts.items() if name == "original_kind" or isinstance(fact, int)}
+    )
+    if isinstance(clean, OSError) and isinstance(error, OSError):
+        clean.errno = error.errno
+    clean.add_note(f"{error_kind(error)} raised at {error_place(error)}")
+    return clean
+
+
+def _rebuilt(kind: type, text: str) -> Exception | None:
+    """An error of this class that holds the text alone, if the class can be made that way."""
+    try:
+        made = kind(text)
+    except Exception:
+        return None
+    return made if isinstance(made, Exception) else None
