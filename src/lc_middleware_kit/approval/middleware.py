@@ -1,0 +1,197 @@
+"""Pause before an action, and run it at most once."""
+
+import json
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from typing import Any, NoReturn, cast
+
+from langchain.agents.middleware import ExtendedModelResponse, ModelRequest, ToolCallRequest
+from langchain.agents.middleware.types import PrivateStateAttr
+from langchain_core.messages import AIMessage, ToolCall, ToolMessage
+from langchain_core.runnables import RunnableConfig
+from langchain_core.tools import BaseTool
+from langgraph.config import get_config
+from langgraph.errors import GraphBubbleUp, GraphInterrupt, is_invalid_resume
+from langgraph.types import Command
+
+from lc_middleware_kit._core.arguments import argument_problem
+from lc_middleware_kit._core.discovery import owned_state
+from lc_middleware_kit._core.io import IO
+from lc_middleware_kit._core.layer import CallModel, CallTool, ModelLayer, ModelResult, ToolLayer, ToolResult
+from lc_middleware_kit._core.ledger import Ledger
+from lc_middleware_kit._core.notes import answer, as_approved, error_kind, outcome_of, prefaced, tool_messages
+from lc_middleware_kit._core.options import Names, names
+from lc_middleware_kit._core.repair import answer_open_calls, open_calls, outcome_unknown
+from lc_middleware_kit._core.turn import graph_namespace
+from lc_middleware_kit._core.upstream import checkpointer_of, resume_values
+from lc_middleware_kit.approval.abandoned import close_call, discarded_writes
+from lc_middleware_kit.approval.decisions import DECISIONS, Decision, DecisionType, decision_problem, question
+from lc_middleware_kit.approval.once import OnceTool
+from lc_middleware_kit.approval.record import PAUSED, Record, action_id
+from lc_middleware_kit.errors import ConfigurationError, KitError
+from lc_middleware_kit.log import ExecutionLog
+
+LATE_RESULTS = "lc_kit_late_results_v1"
+"""State key: by action id, the results of calls that a new message left behind."""
+
+_LOGGED_AS = {"approve": "approved", "edit": "edited", "reject": "rejected"}
+
+
+class ApprovalMiddleware(ModelLayer, ToolLayer):
+    """Pauses before every tool that is not listed, and runs an approved call at most once.
+
+    Args:
+        read_only: The tools that run without approval.
+        allowed_decisions: What a reviewer may answer.
+        require_atomic_claims: Refuse a checkpointer on which two workers could both run an approved
+            action. Turn it off only if answers for one thread never arrive at the same time.
+        log: Where `approval` events go.
+    """
+
+    def __init__(
+        self,
+        *,
+        read_only: Names = (),
+        allowed_decisions: Iterable[DecisionType] = DECISIONS,
+        require_atomic_claims: bool = True,
+        log: ExecutionLog | None = None,
+    ) -> None:
+        self.read_only = names("read_only", read_only)
+        self.log = ExecutionLog() if log is None else log
+        self.state_schema = owned_state(self, LATE_RESULTS, PrivateStateAttr)
+        self._allowed = names("allowed_decisions", allowed_decisions)
+        self._require_atomic_claims = require_atomic_claims
+        if not self._allowed or not self._allowed <= set(DECISIONS):
+            raise ConfigurationError(f"allowed_decisions takes one or more of: {', '.join(DECISIONS)}.")
+
+    def named_tools(self) -> Mapping[str, Collection[str]]:
+        return {"read_only": self.read_only}
+
+    async def _around_tool(self, request: ToolCallRequest, call: CallTool, io: IO) -> ToolResult:
+        asked = request.tool_call
+        if asked["name"] in self.read_only:
+            return await call(request)
+        # Nobody should be asked about a call that cannot run.
+        problem = argument_problem(request.tool, asked["args"]) if request.tool else "there is no such tool"
+        if problem:
+            return answer(asked, "invalid", f"Not run: {problem}")
+
+        ledger = _ledger(request.runtime.config, io)
+        author = next(message for message in reversed(request.state["messages"]) if message.type == "ai")
+        record = Record(ledger, action_id(author, asked), await ledger.read())
+        decision = await self._decision(request, record)
+        if await record.claim(decision):
+            if record.run == 0:
+                self.log.record(request, "approval", asked["name"], _LOGGED_AS[decision["type"]])
+            if decision["type"] != "reject":
+                return await self._run(request, call, record, decision)
+        return self._watched(request, record.report(asked))
+
+    async def _decision(self, request: ToolCallRequest, record: Record) -> Decision:
+        """The decision on an action. Pauses the run if there is none to go on with."""
+        by_id, bare = resume_values(request.runtime.config)
+        given = by_id.get(record.id, bare if isinstance(bare, dict) and bare.get("id") == record.id else None)
+        # Another worker may be running it, and a resume meant for a sibling must not write it off.
+        if record.decision is not None and (given is not None or not record.may_be_running):
+            return record.decision
+        if given is None:
+            # An answer without an id could have been meant for an earlier action.
+            await self._ask(request, record, "" if bare is None else "Resume with {approval id: answer}.")
+        if problem := decision_problem(given, self._allowed, request.tool_call["name"], request.tool):
+            await self._ask(request, record, problem)
+        return dict(given)
+
+    async def _ask(self, request: ToolCallRequest, record: Record, problem: str) -> NoReturn:
+        is_new = not record.was_asked
+        if is_new:
+            await record.note_asked()
+        if self._require_atomic_claims and not record.is_atomic:
+            raise ConfigurationError(
+                f"{type(record.ledger.saver).__name__} does not keep the first of two writes, so claims "
+                "on it are not atomic and an approved action could run twice. Use the SQLite or "
+                "PostgreSQL checkpointer, or accept that risk with require_atomic_claims=False."
+            )
+        if is_new:
+            self.log.record(request, "approval", request.tool_call["name"], "requested")
+        raise GraphInterrupt((question(record.id, request.tool_call, self._allowed, problem),))
+
+    async def _run(
+        self, request: ToolCallRequest, call: CallTool, record: Record, decision: Decision
+    ) -> ToolResult:
+        approved = as_approved(request.tool_call)
+        if decision["type"] == "edit":
+            approved["args"] = decision["edited_action"]["args"]
+        try:
+            tool = OnceTool.around(cast("BaseTool", request.tool))
+            result = await call(request.override(tool_call=approved, tool=tool))
+        except Exception as error:
+            if isinstance(error, GraphInterrupt) or is_invalid_resume(error):
+                await record.note_end(PAUSED)
+                raise
+            if isinstance(error, GraphBubbleUp | KitError):
+                await record.note_end("unknown")
+                raise
+            result = outcome_unknown(approved, f"failed with {error_kind(error)}")
+        messages = tool_messages(result)
+        await record.note_end(outcome_of(messages[0]) if messages else "success")
+        return self._watched(
+            request, _tell_of_edit(result, approved) if decision["type"] == "edit" else result
+        )
+
+    def _watched(self, request: ToolCallRequest, result: ToolResult) -> ToolResult:
+        if any(outcome_of(message) == "unknown" for message in tool_messages(result)):
+            self.log.record(request, "approval", request.tool_call["name"], "unknown")
+        return result
+
+    async def _around_model(self, request: ModelRequest[Any], call: CallModel, io: IO) -> ModelResult:
+        """Answer the calls that a new message left behind. The controller has usually done so already."""
+        config = get_config()
+        ledger = _ledger(config, io)
+        left = {
+            action_id(message, asked): (message, asked) for _, message, asked in open_calls(request.messages)
+        }
+        if not left:
+            return await call(request)
+
+        late: dict[str, ToolMessage] = dict(request.state.get(LATE_RESULTS, {}))  # type: ignore[call-overload]
+        new = {key: left[key] for key in left if key not in late}
+        call_ids = {asked["id"] for _, asked in new.values()}
+        writes = await discarded_writes(ledger, graph_namespace(config), call_ids) if new else []
+        finished = {
+            m.tool_call_id: m
+            for channel, value in writes
+            if channel == "messages"
+            for m in tool_messages(value)
+        }
+        for key, (message, asked) in new.items():
+            if asked["id"] in finished:
+                late[key] = finished[asked["id"]]
+                continue
+            late[key], is_cancelled = await close_call(ledger, message, asked)
+            if is_cancelled:
+                self.log.record(request, "approval", asked["name"], "cancelled")
+
+        def result_of(message: AIMessage, asked: ToolCall) -> ToolMessage:
+            return late[action_id(message, asked)]
+
+        response = await call(request.override(messages=answer_open_calls(request.messages, result_of)))
+        kept = [write for write in writes if write[0] != "messages"]
+        return ExtendedModelResponse(response, Command(update=[*kept, (LATE_RESULTS, late)]))
+
+
+def _ledger(config: RunnableConfig, io: IO) -> Ledger:
+    if (saver := checkpointer_of(config)) is None:
+        raise ConfigurationError("ApprovalMiddleware needs a checkpointer: pass one to create_agent.")
+    return Ledger(saver, str(config["configurable"]["thread_id"]), io)
+
+
+def _tell_of_edit(result: Any, ran: ToolCall) -> Any:
+    """The model's own call stays as it was, so its result must say what really ran."""
+    if isinstance(result, ToolMessage) and result.tool_call_id == ran["id"]:
+        args = json.dumps(ran["args"], ensure_ascii=False, default=str)
+        return prefaced(result, f"The reviewer edited this call, and it ran with: {args}")
+    if isinstance(result, Command) and isinstance(result.update, dict) and "messages" in result.update:
+        return replace(
+            result, update={**result.update, "messages": _tell_of_edit(result.update["messages"], ran)}
+        )
+    return [_tell_of_edit(item, ran) for item in result] if isinstance(result, list) else result
