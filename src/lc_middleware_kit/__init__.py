@@ -1,0 +1,92 @@
+"""LangChain agent middleware for Japanese users: privacy, approvals, resilience, tool selection and a log."""
+
+from lc_middleware_kit.approval import ApprovalMiddleware
+from lc_middleware_kit.controller import (
+    AgentResponse,
+    Approval,
+    StreamEvent,
+    aconversation,
+    ainvoke_agent,
+    apending_approvals,
+    aresume_agent,
+    astream_agent,
+    astream_resume,
+    conversation,
+    invoke_agent,
+    pending_approvals,
+    resume_agent,
+    stream_agent,
+    stream_resume,
+)
+from lc_middleware_kit.detection import (
+    Finding,
+    Recognizer,
+    TextTooLongError,
+    detect_jp_phone,
+    detect_my_number,
+    detector,
+    scan,
+)
+from lc_middleware_kit.errors import ConfigurationError, KitError, LimitReachedError
+from lc_middleware_kit.log import Event, ExecutionLog, ExecutionLogMiddleware
+from lc_middleware_kit.privacy import PIIDetectionError, PIIGuardMiddleware, VaultKeyError, protect
+from lc_middleware_kit.resilience import LimitsMiddleware, ResilienceMiddleware
+from lc_middleware_kit.scenarios import (
+    check_stack,
+    create_email_agent,
+    create_resilient_agent,
+    create_tool_selector_agent,
+    email_stack,
+    resilient_stack,
+    tool_selector_stack,
+)
+from lc_middleware_kit.selection import LoggingToolSelectorMiddleware, ToolRanker
+from lc_middleware_kit.summary import SummaryMiddleware
+
+__all__ = [
+    "AgentResponse",
+    "Approval",
+    "ApprovalMiddleware",
+    "ConfigurationError",
+    "Event",
+    "ExecutionLog",
+    "ExecutionLogMiddleware",
+    "Finding",
+    "KitError",
+    "LimitReachedError",
+    "LimitsMiddleware",
+    "LoggingToolSelectorMiddleware",
+    "PIIDetectionError",
+    "PIIGuardMiddleware",
+    "Recognizer",
+    "ResilienceMiddleware",
+    "StreamEvent",
+    "SummaryMiddleware",
+    "TextTooLongError",
+    "ToolRanker",
+    "VaultKeyError",
+    "aconversation",
+    "ainvoke_agent",
+    "apending_approvals",
+    "aresume_agent",
+    "astream_agent",
+    "astream_resume",
+    "check_stack",
+    "conversation",
+    "create_email_agent",
+    "create_resilient_agent",
+    "create_tool_selector_agent",
+    "detect_jp_phone",
+    "detect_my_number",
+    "detector",
+    "email_stack",
+    "invoke_agent",
+    "pending_approvals",
+    "protect",
+    "resilient_stack",
+    "resume_agent",
+    "scan",
+    "stream_agent",
+    "stream_resume",
+    "tool_selector_stack",
+]

@@ -1,0 +1,15 @@
+"""Why the controller did not start a run. Each becomes a response with its code."""
+
+from lc_middleware_kit.errors import KitError
+
+
+class ThreadBusyError(KitError):
+    code = "thread_busy"
+
+
+class ApprovalNotPendingError(KitError):
+    code = "approval_not_pending"
+
+
+class InvalidAnswerError(KitError):
+    code = "invalid_answer"

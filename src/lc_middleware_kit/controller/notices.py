@@ -1,0 +1,75 @@
+"""What an end user is told when a turn has no reply."""
+
+from types import MappingProxyType
+from typing import Literal
+
+Language = Literal["ja", "en"]
+
+_NOTICES = MappingProxyType(
+    {
+        "pending_approval": (
+            "内容を確認して、実行してよければ承認してください。",
+            "Please review this action before it runs.",
+        ),
+        "interrupted": ("続けるには入力が必要です。", "More input is needed to go on."),
+        "pii_blocked": (
+            "{type}が含まれているため、送信できませんでした。取り除いてから、もう一度お送りください。",
+            "This was not sent because it contains {type}. Please remove that and try again.",
+        ),
+        "pii_found": (
+            "{type}が見つかったため、処理を中止しました。",
+            "The request was stopped because {type} was found.",
+        ),
+        "limit_reached": (
+            "利用の上限に達したため、処理を中止しました。",
+            "The request was stopped because it reached a usage limit.",
+        ),
+        "thread_busy": (
+            "この会話では別の処理が進行中です。終わってから、もう一度お送りください。",
+            "This conversation is busy with another request. Please send yours again when that is done.",
+        ),
+        "approval_not_pending": (
+            "この承認依頼は、すでに処理されたか取り消されています。",
+            "This approval has already been answered or cancelled.",
+        ),
+        "invalid_answer": (
+            "この回答は受け付けられません。内容を確認してください。",
+            "This answer cannot be accepted. Please check it.",
+        ),
+        "text_too_long": (
+            "メッセージが長すぎます。分けてお送りください。",
+            "The message is too long. Please send it in parts.",
+        ),
+        "model_refused": ("このご依頼にはお応えできません。", "This request cannot be answered."),
+        "error": (
+            "処理を完了できませんでした。しばらくしてから、もう一度お試しください。",
+            "The request could not be completed. Please try again later.",
+        ),
+    }
+)
+
+_TYPES = MappingProxyType(
+    {
+        "email": ("メールアドレス", "an e-mail address"),
+        "phone_number": ("電話番号", "a phone number"),
+        "my_number": ("マイナンバー", "a My Number"),
+        "credit_card": ("クレジットカード番号", "a credit card number"),
+        "postal_code": ("郵便番号", "a postal code"),
+        "address": ("住所", "an address"),
+        "person_name": ("氏名", "a person's name"),
+        "bank_account": ("口座番号", "a bank account number"),
+        "drivers_license": ("運転免許証番号", "a driver's licence number"),
+        "passport": ("旅券番号", "a passport number"),
+        "residence_card": ("在留カード番号", "a residence card number"),
+        "pension_number": ("基礎年金番号", "a pension number"),
+        "health_insurance": ("健康保険の番号", "a health insurance number"),
+        "date_of_birth": ("生年月日", "a date of birth"),
+        "unscannable": ("内容を確認できないファイル", "a file that cannot be checked"),
+    }
+)
+
+
+def notice(code: str, language: Language, pii_type: str | None = None) -> str:
+    column = 0 if language == "ja" else 1
+    name = _TYPES.get(pii_type or "", ("個人情報", "personal data"))[column]
+    return _NOTICES.get(code, _NOTICES["error"])[column].format(type=name)

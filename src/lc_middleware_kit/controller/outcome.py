@@ -1,0 +1,129 @@
+"""Builds the response from what a run left behind."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from langchain.agents.middleware import PIIDetectionError
+from langchain.agents.middleware.model_call_limit import ModelCallLimitExceededError
+from langchain.agents.middleware.tool_call_limit import ToolCallLimitExceededError
+from langchain_core.exceptions import ModelError
+from langchain_core.messages import AnyMessage
+from langgraph.errors import GraphRecursionError
+from langgraph.types import Interrupt
+from pydantic_core import to_jsonable_python
+
+from lc_middleware_kit._core.notes import error_kind, error_place, notes, outcome_of, tool_messages
+from lc_middleware_kit._core.turn import turn_start
+from lc_middleware_kit.approval.decisions import is_question
+from lc_middleware_kit.controller.notices import Language, notice
+from lc_middleware_kit.controller.response import AgentResponse, Approval, Failure, Pause
+from lc_middleware_kit.controller.thread import Thread
+from lc_middleware_kit.errors import KitError, LimitReachedError
+
+_STOCK_LIMITS = (
+    (ModelCallLimitExceededError, "model_calls"),
+    (ToolCallLimitExceededError, "tool_calls"),
+    (GraphRecursionError, "recursion_limit"),
+)
+
+
+@dataclass
+class Outcome:
+    """The run's last state and interrupts, with placeholders, and the error that ended it."""
+
+    values: dict[str, Any] = field(default_factory=dict)
+    interrupts: list[Interrupt[Any]] = field(default_factory=list)
+    is_paused: bool = False
+    error: Exception | None = None
+
+    def response(self, thread: Thread, language: Language) -> AgentResponse:
+        messages = self.values.get("messages", [])
+        turn = messages[turn_start(messages) + 1 :]
+        approvals = approvals_in(thread, self.interrupts, turn)
+        others = [thread.release(item) for item in self.interrupts if not is_question(item)]
+        fields: dict[str, Any] = {
+            "thread_id": thread.id,
+            "approvals": approvals,
+            "interrupts": [
+                Pause(id=item.id, value=to_jsonable_python(item.value, fallback=repr)) for item in others
+            ],
+            **_activity(turn),
+        }
+        if self.error is not None:
+            fields.update(_failure(self.error, language))
+        elif self.is_paused:
+            status = "pending_approval" if approvals else "interrupted"
+            fields.update(status=status, message=notice(status, language))
+        else:
+            structured = thread.release({"structured_response": self.values.get("structured_response")})
+            reply = _reply(turn, is_structured=structured["structured_response"] is not None)
+            fields.update(structured, status="success", message=thread.release(reply))
+        return AgentResponse(**fields)
+
+
+def approvals_in(
+    thread: Thread, interrupts: Sequence[Interrupt[Any]], turn: Sequence[AnyMessage] = ()
+) -> list[Approval]:
+    """The kit's own interrupts, restored, in the order in which the model asked."""
+    order = {call["id"]: index for m in turn if m.type == "ai" for index, call in enumerate(m.tool_calls)}
+    asked = sorted(
+        (i.value for i in interrupts if is_question(i)), key=lambda q: order.get(q["tool_call_id"], 0)
+    )
+    return [
+        Approval(
+            id=q["id"],
+            tool=q["name"],
+            args=thread.release(q["args"]),
+            allowed_decisions=q["allowed_decisions"],
+        )
+        for q in asked
+    ]
+
+
+def _reply(turn: list[AnyMessage], *, is_structured: bool) -> str:
+    """The last message. It may be a tool's that returns directly, but not a structured reply's receipt."""
+    return next((str(m.text) for m in reversed(turn) if m.type == "ai" or not is_structured), "")
+
+
+def _activity(turn: list[AnyMessage]) -> dict[str, Any]:
+    results = [(m, outcome_of(m)) for m in tool_messages(turn) if m.name]
+    refusals = {m.name: str(m.text) for m, outcome in results if outcome in ("refused", "limited")}
+    return {
+        "tools_run": [m.name for m, outcome in results if outcome in ("success", "error", "unknown")],
+        "unknown_outcomes": [m.name for m, outcome in results if outcome == "unknown"],
+        "refused_tools": list(refusals),
+        "refusal_reasons": refusals,
+        "limit": next((notes(m).get("limit") for m, outcome in results if outcome == "limited"), None),
+        "model": next(
+            (m.response_metadata.get("model_name") for m in reversed(turn) if m.type == "ai"), None
+        ),
+    }
+
+
+def _failure(error: Exception, language: Language) -> dict[str, Any]:
+    # Only the kit's own errors are known to hold no personal data.
+    detail = str(error) if isinstance(error, KitError) else error_kind(error)
+    if isinstance(error, PIIDetectionError):
+        was_typed = getattr(error, "source", "input") == "input"
+        message = notice("pii_blocked" if was_typed else "pii_found", language, error.pii_type)
+        failure = Failure(code="pii_blocked", detail=detail)
+        return {"status": "pii_blocked", "message": message, "pii_type": error.pii_type, "error": failure}
+    stock_limit = next((name for kind, name in _STOCK_LIMITS if isinstance(error, kind)), None)
+    if limit := error.limit if isinstance(error, LimitReachedError) else stock_limit:
+        failure = Failure(code="limit_reached", detail=detail)
+        return {
+            "status": "limit_reached",
+            "message": notice(failure.code, language),
+            "limit": limit,
+            "error": failure,
+        }
+    if isinstance(error, KitError):
+        code = error.code
+    else:
+        code = "model_error" if isinstance(error, ModelError) else "run_failed"
+        logging.getLogger("lc_middleware_kit").error(
+            "A turn failed with %s at %s", detail, error_place(error)
+        )
+    return {"status": "error", "message": notice(code, language), "error": Failure(code=code, detail=detail)}

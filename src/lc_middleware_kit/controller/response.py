@@ -1,0 +1,106 @@
+"""What the controller returns."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Status = Literal["success", "pending_approval", "interrupted", "pii_blocked", "limit_reached", "error"]
+
+
+class _Model(BaseModel):
+    model_config = ConfigDict(defer_build=True)  # Building the schemas would slow every import.
+
+
+class Approval(_Model):
+    """A tool call that waits for a person.
+
+    Attributes:
+        id: What `resume_agent` takes as `approval_id`.
+        tool: The tool's name.
+        args: The arguments, with real values.
+        allowed_decisions: What the reviewer may answer.
+    """
+
+    id: str
+    tool: str
+    args: dict[str, Any]
+    allowed_decisions: list[str]
+
+
+class Pause(_Model):
+    """An interrupt that is not one of the kit's approvals.
+
+    Attributes:
+        id: Its key in `Command(resume={id: answer})`, which `invoke_agent` takes as the message.
+        value: What it asks, as JSON data.
+    """
+
+    id: str
+    value: Any
+
+
+class Failure(_Model):
+    """Why a turn did not finish.
+
+    Attributes:
+        code: A stable name for the cause.
+        detail: One line for the developer. Of an error that is not the kit's, only the class.
+    """
+
+    code: str
+    detail: str
+
+
+class AgentResponse(_Model):
+    """How a turn ended, or where it paused.
+
+    Attributes:
+        status: Which of the two, and how.
+        message: For the end user: the reply on `success`, and otherwise a notice in their language.
+        thread_id: The thread, for the next call.
+        approvals: The calls that wait for a person.
+        interrupts: The other interrupts that wait.
+        pii_type: The type that was blocked.
+        limit: The limit that ended the turn or refused a tool call.
+        error: The cause, on `error`, `limit_reached` and `pii_blocked`.
+        structured_response: The agent's `response_format`, with real values.
+        tools_run: Each call of this turn that ran, or may have, by its tool's name.
+        unknown_outcomes: The tools among those whose effect is not known, after a crash or timeout.
+        refused_tools: The tools that the guard, a limit or the selector did not let run.
+        refusal_reasons: By tool, what the model was told, which names the setting behind it.
+        model: The model that answered last.
+    """
+
+    status: Status
+    message: str
+    thread_id: str
+    approvals: list[Approval] = []
+    interrupts: list[Pause] = []
+    pii_type: str | None = None
+    limit: str | None = None
+    error: Failure | None = None
+    structured_response: Any = None
+    tools_run: list[str] = []
+    unknown_outcomes: list[str] = []
+    refused_tools: list[str] = []
+    refusal_reasons: dict[str, str] = {}
+    model: str | None = None
+
+
+class StreamEvent(_Model):
+    """One step of a streamed turn.
+
+    Attributes:
+        kind: `text` adds to the reply. `reset` withdraws the text of a failed attempt. `tool_start`
+            and `tool_end` surround each attempt at a tool. `response` comes once, last.
+        text: The text that is added, or withdrawn, with real values.
+        tool: The tool's name.
+        outcome: How the tool ended: `success` or `error`.
+        response: The turn's result.
+    """
+
+    kind: Literal["text", "reset", "tool_start", "tool_end", "response"]
+    text: str = ""
+    tool: str | None = None
+    outcome: str | None = None
+    response: AgentResponse | None = None

@@ -1,0 +1,172 @@
+"""One call of the controller, from taking the thread to the response."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, nullcontext
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias, TypedDict
+from uuid import uuid4
+
+from langchain.agents.middleware import PIIDetectionError
+from langchain_core.messages import HumanMessage, RemoveMessage
+from langchain_core.runnables import RunnableConfig
+from langgraph.types import Command
+
+from lc_middleware_kit._core.clock import Clock
+from lc_middleware_kit._core.io import IO
+from lc_middleware_kit._core.upstream import Agent
+from lc_middleware_kit.controller.answers import Answer
+from lc_middleware_kit.controller.errors import InvalidAnswerError
+from lc_middleware_kit.controller.lease import lease
+from lc_middleware_kit.controller.notices import Language
+from lc_middleware_kit.controller.outcome import Outcome
+from lc_middleware_kit.controller.progress import Progress
+from lc_middleware_kit.controller.response import AgentResponse, StreamEvent
+from lc_middleware_kit.controller.thread import Thread
+from lc_middleware_kit.errors import ConfigurationError, KitError
+
+Message: TypeAlias = str | list[str | dict[str, Any]] | HumanMessage | Command[Any]
+
+
+class RunOptions(TypedDict, total=False):
+    """The keywords of every function that runs an agent.
+
+    Attributes:
+        config: Passed on to the agent.
+        context: Passed on to the agent.
+        language: Of the notices for end users: `ja`, the default, or `en`.
+        wait: How many seconds to wait for another run on the thread before answering `thread_busy`.
+            The default is 30.
+    """
+
+    config: RunnableConfig | None
+    context: Any
+    language: Language
+    wait: float
+
+
+@dataclass
+class Run:
+    thread: Thread
+    given: HumanMessage | Command[Any] | Answer
+    options: RunOptions
+    is_new_thread: bool
+    outcome: Outcome = field(default_factory=Outcome)
+    progress: Progress = field(default_factory=Progress)
+
+    @classmethod
+    def of(
+        cls, agent: Agent, given: Message | Answer, thread_id: str | None, options: RunOptions, io: IO
+    ) -> "Run":
+        """Check a call. Misuse raises here; from here on, a failure is a response."""
+        if unknown := options.keys() - RunOptions.__annotations__.keys():
+            raise TypeError(f"Unexpected keyword: {', '.join(sorted(unknown))}")
+        if options.get("language", "ja") not in ("ja", "en"):
+            raise ConfigurationError('language must be "ja" or "en".')
+        if isinstance(given, str | list):
+            given = HumanMessage(given)
+        if not isinstance(given, HumanMessage | Command | Answer):
+            raise ConfigurationError(
+                f"message must be text, content blocks or a HumanMessage, not {type(given).__name__}."
+            )
+        if isinstance(given, HumanMessage) and not (
+            given.content.strip() if isinstance(given.content, str) else given.content
+        ):
+            raise ConfigurationError(
+                "message is empty, and providers refuse a history that holds an empty message."
+            )
+        config = options.get("config")
+        configured = (config or {}).get("configurable", {}).get("thread_id")
+        if None not in (thread_id, configured) and str(thread_id) != str(configured):
+            raise ConfigurationError("thread_id and config name different threads.")
+        thread_id = configured if thread_id is None else thread_id
+        is_new = thread_id is None and isinstance(given, HumanMessage)
+        return cls(Thread.of(agent, uuid4().hex if is_new else thread_id, config, io), given, options, is_new)
+
+    async def response(self) -> AgentResponse:
+        async for _ in self._attempt(["values", "updates"]):
+            pass
+        return self.outcome.response(self.thread, self.options.get("language", "ja"))
+
+    async def events(self) -> AsyncGenerator[StreamEvent, None]:
+        async with aclosing(self._attempt(["values", "updates", "messages", "tools"])) as events:
+            async for event in events:
+                yield event
+        for event in self.progress.withdraw():
+            yield event
+        yield StreamEvent(
+            kind="response", response=self.outcome.response(self.thread, self.options.get("language", "ja"))
+        )
+
+    async def _attempt(self, modes: list[str]) -> AsyncGenerator[StreamEvent, None]:
+        ledger = (
+            None if self.is_new_thread else self.thread.ledger
+        )  # Nobody else knows a new thread's id yet.
+        try:
+            async with lease(ledger, self.options.get("wait", 30.0), Clock()) if ledger else nullcontext():
+                given = await self._admit()
+                async with aclosing(self._stream(given, modes)) as events:
+                    async for event in events:
+                        yield event
+                self._check_answer_was_taken()
+        except ConfigurationError:
+            raise
+        except Exception as error:
+            self.outcome.error = error
+
+    async def _admit(self) -> Any:
+        """The run's input, scrubbed. What is refused here has changed nothing."""
+        thread = self.thread
+        await thread.open()
+        if isinstance(self.given, Answer):
+            snapshot = await thread.snapshot()
+            self.outcome.interrupts = list(snapshot.interrupts)
+            return await self.given.as_input(thread, snapshot)
+        if isinstance(self.given, Command):
+            return await thread.admit(self.given)
+        given = await thread.admit({"messages": [self.given]})
+        return {**given, "messages": [*await thread.close_last_step(), *given["messages"]]}
+
+    async def _stream(self, given: Any, modes: list[str]) -> AsyncGenerator[StreamEvent, None]:
+        thread, outcome = self.thread, self.outcome
+        outcome.interrupts = []
+        door = thread.door
+        options = {
+            "stream_mode": modes,
+            "context": self.options.get("context"),
+            **({"admitted": True} if door else {}),
+        }
+        chunks = thread.io.iterate(
+            thread.agent.stream, thread.agent.astream, given, (door or thread).config, **options
+        )
+        try:
+            async with aclosing(chunks):
+                async for chunk in chunks:
+                    for event in self._take(*chunk):
+                        yield event
+        except PIIDetectionError as error:
+            last = outcome.values["messages"][-1]
+            # Stock PIIMiddleware leaves what it blocked in state, where it would block every later turn.
+            if not isinstance(error, KitError) and thread.ledger and last.type == "human":
+                await thread.update({"messages": [RemoveMessage(last.id)]}, "model")
+            raise
+
+    def _take(self, mode: str, payload: Any) -> list[StreamEvent]:
+        if mode == "messages":
+            door = self.thread.door
+            return list(self.progress.on_message(*(door.release_chunk(mode, payload) if door else payload)))
+        if mode == "tools":
+            return list(self.progress.on_tool(payload))
+        if mode == "values":
+            self.outcome.values = payload
+        elif "__interrupt__" in payload:
+            self.outcome.is_paused = True
+            self.outcome.interrupts += payload["__interrupt__"]
+        elif "model" in payload:
+            self.progress.confirm()
+        return []
+
+    def _check_answer_was_taken(self) -> None:
+        """Only the approval layer itself can check an edit for a subagent's tool."""
+        for interrupt in self.outcome.interrupts:
+            if isinstance(self.given, Answer) and interrupt.id == self.given.approval_id:
+                raise InvalidAnswerError(interrupt.value.get("problem", ""))

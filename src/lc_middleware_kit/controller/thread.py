@@ -1,0 +1,97 @@
+"""One thread of one agent, as it stands when a call begins."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.messages import AnyMessage, ToolMessage
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import CheckpointTuple
+from langgraph.constants import END
+from langgraph.types import StateSnapshot
+
+from lc_middleware_kit._core.discovery import find_owner
+from lc_middleware_kit._core.io import IO
+from lc_middleware_kit._core.ledger import Ledger
+from lc_middleware_kit._core.repair import open_calls
+from lc_middleware_kit._core.turn import turn_start
+from lc_middleware_kit._core.upstream import Agent, checkpointer_of, run_config
+from lc_middleware_kit.approval.abandoned import close_call
+from lc_middleware_kit.approval.middleware import LATE_RESULTS, ApprovalMiddleware
+from lc_middleware_kit.errors import ConfigurationError
+from lc_middleware_kit.log import Event
+from lc_middleware_kit.privacy.boundary import guard_of, protect
+from lc_middleware_kit.privacy.door import Door, check_key, latest_checkpoint
+
+
+@dataclass
+class Thread:
+    agent: Agent
+    id: str
+    config: RunnableConfig
+    io: IO
+    ledger: Ledger | None
+    door: Door | None = None
+    _saved: CheckpointTuple | None = None
+
+    @classmethod
+    def of(cls, agent: Agent, thread_id: object, config: RunnableConfig | None, io: IO) -> "Thread":
+        if not (thread_id := "" if thread_id is None else str(thread_id)):
+            raise ConfigurationError("thread_id must not be empty.")
+        config = {
+            **(config or {}),
+            "configurable": {**(config or {}).get("configurable", {}), "thread_id": thread_id},
+        }
+        saver = checkpointer_of(run_config(agent, config), agent)
+        if guard := guard_of(agent):
+            check_key(guard, saver)
+            agent = protect(agent)
+        return cls(agent, thread_id, config, io, None if saver is None else Ledger(saver, thread_id, io))
+
+    async def open(self) -> None:
+        """Read the latest checkpoint, and open the vault in it."""
+        self._saved = await latest_checkpoint(self.agent, self.config, self.io)
+        if guard := guard_of(self.agent):
+            self.door = Door(guard, self.agent, self.config, self._saved)
+
+    async def snapshot(self) -> StateSnapshot:
+        if self.ledger is None:
+            raise ConfigurationError("This agent has no checkpointer, so it keeps no threads.")
+        return await self.io.call(self.agent.get_state, self.agent.aget_state, self.config)
+
+    async def update(self, values: Any, as_node: str) -> None:
+        await self.io.call(self.agent.update_state, self.agent.aupdate_state, self.config, values, as_node)
+
+    async def admit(self, given: Any) -> Any:
+        return await self.door.admit(given, self.io) if self.door else given
+
+    def release(self, value: Any) -> Any:
+        return self.door.release(value) if self.door else value
+
+    async def close_last_step(self) -> list[ToolMessage]:
+        """Before a new message: keep the results of finished calls, and return results for the rest."""
+        if self._saved is None or self.ledger is None:
+            return []
+        stored = self._saved.checkpoint["channel_values"].get("messages")
+        # Most threads are at rest, and a snapshot would load the whole history again.
+        if isinstance(stored, list) and not _open_at_end(stored):
+            return []
+        snapshot = await self.snapshot()
+        if any(task.result for task in snapshot.tasks):
+            await self.update(None, END)
+        messages = snapshot.values.get("messages", [])
+        approval = find_owner(self.agent, LATE_RESULTS, ApprovalMiddleware)
+        results = []
+        for message, call in _open_at_end(messages):
+            result, is_cancelled = await close_call(self.ledger, message, call)
+            results.append(result)
+            if is_cancelled and approval:
+                place = {"thread_id": self.id, "turn_id": messages[turn_start(messages)].id}
+                approval.log.add(Event(kind="approval", name=call["name"], outcome="cancelled", **place))
+        return results
+
+
+def _open_at_end(messages: list[AnyMessage]) -> list[tuple[Any, Any]]:
+    start = len(messages) - 1
+    while start > 0 and messages[start].type == "tool":
+        start -= 1
+    return [(message, call) for _, message, call in open_calls(messages[start:])]

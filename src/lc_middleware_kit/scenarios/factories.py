@@ -1,0 +1,153 @@
+"""The three scenarios as ready agents."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+from typing import Any, cast
+
+from langchain.agents import create_agent
+from langgraph.checkpoint.memory import InMemorySaver
+
+from lc_middleware_kit._core.layer import Layer
+from lc_middleware_kit._core.models import load_model
+from lc_middleware_kit._core.options import Names
+from lc_middleware_kit._core.upstream import Agent
+from lc_middleware_kit.errors import ConfigurationError
+from lc_middleware_kit.privacy import PIIGuardMiddleware, protect
+from lc_middleware_kit.scenarios.check import check_stack
+from lc_middleware_kit.scenarios.order import Middleware
+from lc_middleware_kit.scenarios.stacks import (
+    Model,
+    StackOptions,
+    Tools,
+    email_stack,
+    resilient_stack,
+    tool_names,
+    tool_selector_stack,
+)
+from lc_middleware_kit.selection import ToolRanker
+
+
+def create_email_agent(
+    model: Model,
+    tools: Tools,
+    *,
+    read_only: Names = (),
+    reveal_to: Names = (),
+    block_input: Names = ("phone_number", "my_number"),
+    summary_model: Model | None = None,
+    summarize_at: int = 50_000,
+    pii_key: str | Sequence[str] | None = None,
+    **options: Any,
+) -> Agent:
+    """An agent whose models see no personal data, and whose actions wait for a person and run once.
+
+    Args:
+        model: A chat model, or its name as `provider:name`.
+        tools: The agent's tools.
+        read_only: The tools that need no approval. The others get real values, as a person has seen them.
+        reveal_to: The read-only tools that get real values too.
+        block_input: The types that are blocked in what the user types.
+        summary_model: Writes the summaries. The default is `model`.
+        summarize_at: How many tokens of history start a summary.
+        pii_key: Seals the vault. The default is the `LC_KIT_PII_KEY` variable.
+        **options: `log`, `fallback_models`, `timeout`, `middleware`, and the keywords of `create_agent`.
+            `checkpointer` is in memory by default; with False, a server or a parent graph supplies it.
+    """
+    model = load_model(model)
+    stack = email_stack(
+        summary_model or model,
+        tools,
+        read_only=read_only,
+        reveal_to=reveal_to,
+        block_input=block_input,
+        summarize_at=summarize_at,
+        pii_key=pii_key,
+        **_take_stack_options(options),
+    )
+    return _build(model, tools, stack, options)
+
+
+def create_resilient_agent(
+    model: Model,
+    tools: Tools,
+    *,
+    retry_tools: Names = (),
+    tool_limits: Mapping[str, int] | None = None,
+    **options: Any,
+) -> Agent:
+    """An agent that outlasts failing tools and models, within 5 model calls and 10 tool calls a turn.
+
+    Args:
+        model: A chat model, or its name as `provider:name`.
+        tools: The agent's tools.
+        retry_tools: The tools that are safe to run again after a failure.
+        tool_limits: By tool, the most calls in one turn.
+        **options: As in `create_email_agent`.
+    """
+    stack = resilient_stack(retry_tools=retry_tools, tool_limits=tool_limits, **_take_stack_options(options))
+    return _build(model, tools, stack, options)
+
+
+def create_tool_selector_agent(
+    model: Model,
+    tools: Tools,
+    *,
+    selector_model: Model | None = None,
+    max_tools: int = 3,
+    always_include: Names = (),
+    ranker: ToolRanker | None = None,
+    **options: Any,
+) -> Agent:
+    """An agent that is offered only the few tools that each turn needs.
+
+    Args:
+        model: A chat model, or its name as `provider:name`.
+        tools: The agent's tools.
+        selector_model: Picks the tools. The default is `model`; a smaller one will do.
+        max_tools: The most tools that it picks.
+        always_include: The tools that are offered on top of those.
+        ranker: Shortlists a catalogue that is too large for the selector model.
+        **options: As in `create_email_agent`.
+    """
+    stack = tool_selector_stack(
+        selector_model=selector_model,
+        max_tools=max_tools,
+        always_include=always_include,
+        ranker=ranker,
+        **_take_stack_options(options),
+    )
+    return _build(model, tools, stack, options)
+
+
+def _take_stack_options(options: dict[str, Any]) -> StackOptions:
+    return cast(
+        "StackOptions", {name: options.pop(name) for name in StackOptions.__annotations__ if name in options}
+    )
+
+
+def _build(model: Model, tools: Tools, stack: list[Middleware], options: dict[str, Any]) -> Agent:
+    _check_tool_names(tools, stack)
+    given = options.pop("checkpointer", None)
+    checkpointer = InMemorySaver() if given is None else None if given is False else given
+    agent = create_agent(load_model(model), tools, middleware=stack, checkpointer=checkpointer, **options)
+    if any(isinstance(layer, PIIGuardMiddleware) for layer in stack):
+        agent = protect(agent)
+    for problem in check_stack(stack, checkpointer=True):  # Those that no order mends.
+        warnings.warn(problem, stacklevel=3)
+    return agent
+
+
+def _check_tool_names(tools: Tools, stack: list[Middleware]) -> None:
+    known = tool_names([*tools, *(tool for layer in stack for tool in getattr(layer, "tools", ()))])
+    known |= {tool["name"] for tool in tools if isinstance(tool, dict) and "name" in tool}
+    for layer in stack:
+        for option, named in (layer.named_tools() if isinstance(layer, Layer) else {}).items():
+            for name in sorted(set(named) - known):
+                close = get_close_matches(name, known, n=1)
+                hint = (
+                    f"Did you mean {close[0]!r}?" if close else f"The tools are: {', '.join(sorted(known))}."
+                )
+                raise ConfigurationError(
+                    f"{option} names {name!r}, which is not one of the agent's tools. {hint}"
+                )

@@ -1,0 +1,128 @@
+"""The middleware of each scenario, in a working order."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeAlias, TypedDict, Unpack
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.tools import BaseTool
+
+from lc_middleware_kit._core.options import Names
+from lc_middleware_kit.approval import ApprovalMiddleware
+from lc_middleware_kit.log import ExecutionLog, ExecutionLogMiddleware
+from lc_middleware_kit.privacy import PIIGuardMiddleware
+from lc_middleware_kit.resilience import LimitsMiddleware, ResilienceMiddleware
+from lc_middleware_kit.scenarios.order import Middleware, arrange
+from lc_middleware_kit.selection import LoggingToolSelectorMiddleware, ToolRanker
+from lc_middleware_kit.summary import SummaryMiddleware
+
+Model: TypeAlias = str | BaseChatModel
+Tools: TypeAlias = Sequence[BaseTool | Callable[..., Any] | dict[str, Any]]
+
+
+class StackOptions(TypedDict, total=False):
+    """The keywords of every scenario.
+
+    Attributes:
+        log: The log of the scenario's own layers.
+        fallback_models: The models to try, in order, when the main one fails.
+        timeout: Seconds for each attempt at a model. The default is 60.
+        middleware: Extra layers, in any order. A layer of the kit replaces the scenario's own of that
+            class, and with it the options that would have gone to that one.
+    """
+
+    log: ExecutionLog | None
+    fallback_models: Sequence[Model]
+    timeout: float
+    middleware: Sequence[Middleware]
+
+
+def email_stack(
+    model: Model,
+    tools: Tools,
+    *,
+    read_only: Names = (),
+    reveal_to: Names = (),
+    block_input: Names = ("phone_number", "my_number"),
+    summarize_at: int = 50_000,
+    pii_key: str | Sequence[str] | None = None,
+    **options: Unpack[StackOptions],
+) -> list[Middleware]:
+    """The layers of `create_email_agent`, for another agent builder. Wrap what that builds in `protect`.
+
+    Args:
+        model: Writes the summaries.
+        tools: The agent's tools. Those that need approval get real values.
+        read_only: As in `create_email_agent`.
+        reveal_to: As in `create_email_agent`.
+        block_input: As in `create_email_agent`.
+        summarize_at: As in `create_email_agent`.
+        pii_key: As in `create_email_agent`.
+        **options: `log`, `fallback_models`, `timeout` and `middleware`.
+    """
+    log = _log_in(options)
+    own = [
+        PIIGuardMiddleware(block_input=block_input, reveal_to=reveal_to, key=pii_key, log=log),
+        SummaryMiddleware(model, summarize_at=summarize_at, log=log),
+        ApprovalMiddleware(read_only=read_only, log=log),
+        LimitsMiddleware(log=log),
+    ]
+    layers = _completed(own, log, options)
+    approval = next(layer for layer in layers if isinstance(layer, ApprovalMiddleware))
+    reviewed = tool_names(tools) - approval.read_only
+    return [layer.revealing(reviewed) if isinstance(layer, PIIGuardMiddleware) else layer for layer in layers]
+
+
+def resilient_stack(
+    *, retry_tools: Names = (), tool_limits: Mapping[str, int] | None = None, **options: Unpack[StackOptions]
+) -> list[Middleware]:
+    """The layers of `create_resilient_agent`, for another agent builder, with the same keywords."""
+    log = _log_in(options)
+    limits = LimitsMiddleware(model_calls=5, tool_calls=10, tool_limits=tool_limits, log=log)
+    return _completed([limits], log, options, retry_tools)
+
+
+def tool_selector_stack(
+    *,
+    selector_model: Model | None = None,
+    max_tools: int = 3,
+    always_include: Names = (),
+    ranker: ToolRanker | None = None,
+    **options: Unpack[StackOptions],
+) -> list[Middleware]:
+    """The layers of `create_tool_selector_agent`, for another agent builder, with the same keywords."""
+    log = _log_in(options)
+    selector = LoggingToolSelectorMiddleware(
+        model=selector_model, max_tools=max_tools, always_include=always_include, ranker=ranker, log=log
+    )
+    return _completed([selector, LimitsMiddleware(log=log)], log, options)
+
+
+def tool_names(tools: Iterable[Any]) -> set[str]:
+    """The names of the tools that the agent runs itself, which a provider's own (a dict) is not."""
+    return {
+        tool.name if isinstance(tool, BaseTool) else tool.__name__
+        for tool in tools
+        if not isinstance(tool, dict)
+    }
+
+
+def _log_in(options: StackOptions) -> ExecutionLog:
+    if unknown := options.keys() - StackOptions.__annotations__.keys():
+        raise TypeError(f"Unexpected keyword: {', '.join(sorted(unknown))}")
+    return options.get("log") or ExecutionLog()
+
+
+def _completed(
+    own: Sequence[Middleware], log: ExecutionLog, options: StackOptions, retry_tools: Names = ()
+) -> list[Middleware]:
+    resilience = ResilienceMiddleware(
+        fallback_models=options.get("fallback_models", ()),
+        retry_tools=retry_tools,
+        timeout=options.get("timeout", 60),
+        log=log,
+    )
+    extra = list(options.get("middleware", ()))
+    defaults = [*own, ExecutionLogMiddleware(log), resilience]
+    return arrange(
+        [*(layer for layer in defaults if not any(isinstance(e, type(layer)) for e in extra)), *extra]
+    )

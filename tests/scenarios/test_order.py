@@ -1,0 +1,210 @@
+import warnings
+from itertools import permutations
+
+import pytest
+from langchain.agents import create_agent
+from langchain.agents import middleware as stock
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.checkpoint.sqlite import SqliteSaver
+
+from lc_middleware_kit import (
+    ApprovalMiddleware,
+    ConfigurationError,
+    LimitsMiddleware,
+    LoggingToolSelectorMiddleware,
+    PIIGuardMiddleware,
+    ResilienceMiddleware,
+    SummaryMiddleware,
+    check_stack,
+    create_resilient_agent,
+    create_tool_selector_agent,
+    email_stack,
+    invoke_agent,
+    resilient_stack,
+    resume_agent,
+    tool_selector_stack,
+)
+from lc_middleware_kit.testing import ScriptedChatModel, tool_call
+from tests.mail import ADDRESS, Mailbox, reply_to_mail
+
+MODEL = ScriptedChatModel([])
+
+
+def summary_that_lost_its_profile():
+    model = ScriptedChatModel([], profile={"max_input_tokens": 1000})
+    layer = stock.SummarizationMiddleware(model, trigger=("fraction", 0.8))
+    layer.model = MODEL  # Its constructor refuses such a model, so it can only arrive later.
+    return layer
+
+
+@pytest.mark.parametrize(
+    ("stack", "problem", "fix"),
+    [
+        (
+            [stock.ModelFallbackMiddleware(MODEL), stock.ModelRetryMiddleware()],
+            "fallback",
+            'on_failure="error"',
+        ),
+        (
+            [stock.ModelRetryMiddleware(on_failure="error"), ResilienceMiddleware()],
+            "both retry model",
+            "Keep one",
+        ),
+        (
+            [ResilienceMiddleware(retry_tools=["a"]), stock.ToolRetryMiddleware()],
+            "both retry the same tools",
+            "Keep one",
+        ),
+        ([stock.LLMToolSelectorMiddleware(model=MODEL), PIIGuardMiddleware()], "outside the guard", "Move"),
+        ([SummaryMiddleware(MODEL), PIIGuardMiddleware()], "outside the guard", "Move"),
+        ([stock.ToolRetryMiddleware(), ApprovalMiddleware()], "outside the approval", "Move"),
+        (
+            [ResilienceMiddleware(retry_tools=["a"]), stock.HumanInTheLoopMiddleware({"a": True})],
+            "outside the approval",
+            "Move",
+        ),
+        ([stock.HumanInTheLoopMiddleware({"a": True}), ApprovalMiddleware()], "both ask", "Keep one"),
+        ([LoggingToolSelectorMiddleware(), LimitsMiddleware()], "cannot count", "Move"),
+        ([summary_that_lost_its_profile()], "no profile", '("tokens", n)'),
+        ([LimitsMiddleware(), LimitsMiddleware()], "twice", "Keep one"),
+    ],
+)
+def test_check_stack_explains_a_problem_with_its_fix(stack, problem, fix):
+    (found,) = check_stack(stack, InMemorySaver())
+    assert problem in found
+    assert fix in found
+
+
+@pytest.mark.parametrize(
+    "layer",
+    [
+        ApprovalMiddleware(),
+        stock.HumanInTheLoopMiddleware({"a": True}),
+        stock.ModelCallLimitMiddleware(thread_limit=1),
+        stock.ToolCallLimitMiddleware(thread_limit=1),
+        LimitsMiddleware(thread_model_calls=1),
+    ],
+)
+def test_check_stack_knows_what_needs_a_checkpointer(layer):
+    (found,) = check_stack([layer])
+    assert "no checkpointer" in found
+    assert check_stack([layer], InMemorySaver()) == []
+
+
+def test_check_stack_knows_that_a_durable_checkpointer_needs_a_key(monkeypatch):
+    monkeypatch.delenv("LC_KIT_PII_KEY", raising=False)
+    with SqliteSaver.from_conn_string(":memory:") as saver:
+        assert "random key" in check_stack([PIIGuardMiddleware()], saver)[0]
+        assert check_stack([PIIGuardMiddleware(key="k")], saver) == []
+
+
+@pytest.mark.parametrize(
+    "stack",
+    [
+        email_stack(MODEL, []),
+        resilient_stack(
+            retry_tools=["a"],
+            middleware=[SummaryMiddleware(MODEL), ApprovalMiddleware(), PIIGuardMiddleware()],
+        ),
+        tool_selector_stack(middleware=[stock.SummarizationMiddleware(MODEL), PIIGuardMiddleware()]),
+        [stock.ModelFallbackMiddleware(MODEL), stock.ModelRetryMiddleware(on_failure="error")],
+        [stock.ToolRetryMiddleware(tools=["read"]), ApprovalMiddleware(read_only=["read"])],
+    ],
+)
+def test_check_stack_passes_a_sound_stack(stack):
+    assert check_stack(stack, InMemorySaver()) == []
+
+
+def test_extra_layers_get_one_order_and_replace_their_own_class():
+    limits = LimitsMiddleware(model_calls=9)
+    extra = [stock.TodoListMiddleware(), ApprovalMiddleware(), PIIGuardMiddleware(), limits]
+    for given in permutations(extra):
+        stack = resilient_stack(middleware=given)
+        assert stack[:4] == [limits, extra[2], extra[0], extra[1]]
+        assert [layer.name for layer in stack[4:]] == ["ExecutionLogMiddleware", "ResilienceMiddleware"]
+
+
+def test_a_stock_retry_is_put_where_fallback_still_works(call):
+    down, spare = (
+        ScriptedChatModel(lambda _: ConnectionError(), model_name="down"),
+        ScriptedChatModel(["予備です"]),
+    )
+    extra = [
+        stock.ModelFallbackMiddleware(spare),
+        stock.ModelRetryMiddleware(),
+        ResilienceMiddleware(max_retries=0),
+    ]
+    assert (
+        call(invoke_agent, create_resilient_agent(down, [], middleware=extra), "やあ").message == "予備です"
+    )
+
+
+def test_a_factory_warns_of_what_no_order_mends():
+    with pytest.warns(UserWarning, match="both retry"):
+        create_resilient_agent(MODEL, [], middleware=[stock.ModelRetryMiddleware()])
+
+
+def test_the_guard_joins_the_resilient_scenario_in_one_line(call):
+    mailbox, model = Mailbox(), ScriptedChatModel(reply_to_mail)
+    with warnings.catch_warnings(action="error"):
+        agent = create_resilient_agent(model, mailbox.tools, middleware=[PIIGuardMiddleware(reveal_to="*")])
+    assert (
+        call(agent.invoke, {"messages": ["田中さんに返信して"]}, {"thread_id": "t"})["messages"][-1].text
+        == "田中さんに送りました。"
+    )
+    assert mailbox.sent[0][0] == ADDRESS
+    assert ADDRESS not in model.calls[-1].text
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_guard_approval_and_resilience_work_in_any_order(call, order):
+    mailbox, model = Mailbox(), ScriptedChatModel(reply_to_mail)
+    layers = [
+        PIIGuardMiddleware(reveal_to="*"),
+        ApprovalMiddleware(read_only=["list_emails"]),
+        ResilienceMiddleware(),
+    ]
+    agent = create_agent(
+        model, mailbox.tools, middleware=[layers[i] for i in order], checkpointer=InMemorySaver()
+    )
+    paused = call(invoke_agent, agent, "田中さんに返信して")
+    edit = {"to": "jiro@example.co.jp", "body": "田中様"}
+    call(resume_agent, agent, "edit", paused.thread_id, approval_id=paused.approvals[0].id, args=edit)
+    assert mailbox.sent == [("jiro@example.co.jp", "田中様")]
+    assert "@" not in model.calls[-1].text
+
+
+def test_reviewed_tools_get_values_even_from_the_users_own_guard_and_approval(call):
+    mailbox = Mailbox()
+    guard = PIIGuardMiddleware(keep_placeholders_for=["list_emails"])
+    paused = call(invoke_agent, agent := mailbox.agent(middleware=[guard]), "田中さんに返信して")
+    call(resume_agent, agent, "approve", paused.thread_id, approval_id=paused.approvals[0].id)
+    assert mailbox.sent[0][0] == ADDRESS
+    assert mailbox.searches[0].startswith("PERSON_NAME_")
+
+    unreviewed = mailbox.agent(
+        middleware=[guard, ApprovalMiddleware(read_only=["list_emails", "send_email"])]
+    )
+    assert call(invoke_agent, unreviewed, "田中さんに返信して").refused_tools == ["send_email"]
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda box: box.agent(read_only=["list_email"]),
+        lambda box: box.agent(reveal_to=["list_email"]),
+        lambda box: box.agent(middleware=[PIIGuardMiddleware(keep_placeholders_for=["list_email"])]),
+        lambda box: create_resilient_agent(MODEL, box.tools, retry_tools=["list_email"]),
+        lambda box: create_resilient_agent(MODEL, box.tools, tool_limits={"list_email": 1}),
+        lambda box: create_tool_selector_agent(MODEL, box.tools, always_include=["list_email"]),
+    ],
+)
+def test_a_name_that_matches_no_tool_is_an_error(build):
+    with pytest.raises(ConfigurationError, match="Did you mean 'list_emails'"):
+        build(Mailbox())
+
+
+def test_a_middlewares_tool_may_be_named(call):
+    model = ScriptedChatModel([tool_call("write_todos", todos=[]), "はい"])
+    agent = Mailbox().agent(model, read_only=["write_todos"], middleware=[stock.TodoListMiddleware()])
+    assert call(invoke_agent, agent, "計画して").tools_run == ["write_todos"]
