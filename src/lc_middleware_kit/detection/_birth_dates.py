@@ -5,31 +5,22 @@ from collections.abc import Iterator
 from lc_middleware_kit.detection._finding import Finding
 from lc_middleware_kit.detection._labels import DIRECT, FAR
 from lc_middleware_kit.detection._page import Page
-from lc_middleware_kit.detection._pattern import NUMERALS, pattern
+from lc_middleware_kit.detection._pattern import KANJI, KATAKANA, NUMERALS, pattern
 
-_HINTS = (
-    "生",
-    "birth",
-    "dob",
-    "bday",
-    "born",
-    "d.o.b",
-    "たんじょう",
-    "せいねん",
-    "バースデー",
-    "うまれ",
-    "産まれ",
+_HINT = pattern(
+    r"生(?:[年まれ日誕]|(?<=[日出0-9) ]生))|産まれ|うまれ|たんじょう|せいねん|バースデー"
+    r"|birth|bday|born|d\.?o\.?b"
 )
-_HINT = pattern(rf"生(?:[年まれ日誕]|(?<=[日出0-9) ]生))|{'|'.join(_HINTS[1:])}")
 _REACH = 70
 _SMALL = f"(?:[0-9]{{1,2}}|[{NUMERALS}]{{1,3}})"
 _ERA = r"(?:明治|大正|昭和|平成|令和|[明大昭平令]|(?<![a-z])[mtshr]\.?)"
 _YEAR = rf"(?:{_ERA} ?(?:{_SMALL}|元)|(?:18|19|20)[0-9]{{2}}|[一二][{NUMERALS}]{{1,6}})"
+_OTHER_CALENDAR = r" ?(?:\([^(),\"\n]{2,8}\) ?)?"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = "[0-9]{1,2}(?:st|nd|rd|th)?"
 _DATE = pattern(
     rf"(?=[0-9{NUMERALS}明大昭平令adfhjmnorst])(?<![0-9])(?:"
-    rf"(?:{_YEAR}|[0-9]{{2}}) ?(?:\([^()]{{2,8}}\) ?)?年 ?(?:\([^()]{{2,8}}\) ?)?{_SMALL} ?月(?P<day> ?{_SMALL} ?日)?"
+    rf"(?:{_YEAR}|[0-9]{{2}}){_OTHER_CALENDAR}年{_OTHER_CALENDAR}の?{_SMALL} ?月(?:[ の]?{_SMALL} ?日)?"
     rf"|{_YEAR} ?[-/.・ ] ?[0-9]{{1,2}} ?[-/.・ ] ?[0-9]{{1,2}}"
     r"|[0-9]{1,2}[-/.][0-9]{1,2}[-/.](?:19|20)?[0-9]{2}"
     rf"|(?:19[0-9]{{2}}|20[0-9]{{2}}|{_ERA}[0-9]{{2}})[01][0-9][0-3][0-9]"
@@ -37,8 +28,10 @@ _DATE = pattern(
     rf"|(?P<yearless>{_SMALL}月{_SMALL}日)"
     r")(?![0-9])"
 )
+_SPREADSHEET_DAY = pattern("[1-4][0-9]{4}")
 _BORN = pattern(
-    r"\)? ?\(?(?:生まれ|生れ|うまれ|生(?![一-鿿ァ-ヺ])|出生|[にの、][^。\n0-9]{0,20}?(?:生まれ|産まれ|出生|生誕))"
+    rf"\)? ?\(?(?:生まれ|生れ|うまれ|生(?![{KANJI}{KATAKANA}])|出生"
+    r"|[にの、][^。\n0-9]{0,20}?(?:生まれ|産まれ|出生|生誕))"
 )
 _SOMETHING_ELSE = pattern(
     "クーポン|特典|会|パーティ|プレゼント|ケーキ|祝|キャンペーン|イベント|予約|まで|の[^はが]*[はがを]"
@@ -47,11 +40,14 @@ _SOMETHING_ELSE = pattern(
 
 def find_birth_dates(page: Page) -> Iterator[Finding]:
     text = page.lowered
-    if not any(map(text.__contains__, _HINTS)):
-        return
     stretches = [(max(0, hint.start() - _REACH // 2), hint.end() + _REACH) for hint in _HINT.finditer(text)]
-    if stretches:
-        stretches += (cell[:2] for cell in page.cells if cell.kind == "date_of_birth")
+    if not stretches:
+        return
+    for start, end, kind in page.cells:
+        if kind == "date_of_birth" and _SPREADSHEET_DAY.fullmatch(text, start, end):
+            yield Finding(kind, start, end)
+        elif kind == "date_of_birth":
+            stretches.append((start, end))
     covered = 0
     for first, last in sorted(stretches):
         # A date that begins in the stretch may end past it.

@@ -14,30 +14,30 @@ _Piece = tuple[str, int]
 
 _DASHES = "‐‑‒–—―−⁃˗﹘﹣─━➖"
 _SPACES = "\u00a0\u2000-\u200a\u202f\u205f\u3000"
+_SIGNS = {"〠": "〒", "℡": "☎", "№": "#", "\u2028": "\n", "\u2029": "\n"}
+_ERAS = {"㍾": "明", "㍽": "大", "㍼": "昭", "㍻": "平", "㋿": "令"}
+# Full-width quotes, commas, bars and backslashes stay: they are content, never JSON or CSV syntax.
+_COMPATIBLE = f"！＃-＋－-［］-｛｝～｡-ﾝ{_SPACES}\u2e80-\u2fd5\uf900-\ufad9\U0001d400-\U0001d7ff"
 _INVISIBLE = (
     "\u00ad\u034f\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef"
 )
 _VOICING = "\u3099\u309aﾞﾟ゛゜"
-# Full-width quotes, commas, bars and backslashes stay: they are content, never JSON or CSV syntax.
-_SAME_LENGTH = (
-    f"！＃-＋－-［］-｛｝～｡-ﾝ{_DASHES}{_SPACES}\u2e80-\u2fd5\uf900-\ufad9\u2028\u2029〠\U0001d400-\U0001d7ff"
-)
-_LIGATURES = "℡№㈱㈲㍻-㍾㋿"
 
+# JSON inside JSON has more than one backslash.
 _ESCAPE = pattern(
-    r"\\(?<!\\\\)(?:u[0-9a-fA-F]{4}(?:\\u[0-9a-fA-F]{4})*+|\\*+(?:u[0-9a-fA-F]{4}|[nrt\"/]))"
+    r"\\(?<!\\\\)(\\*+)(?:u[0-9a-fA-F]{4}(?:\\\1u[0-9a-fA-F]{4})*+|[nrtbf\"/])"
     r"|%[0-9a-fA-F]{2}(?:%[0-9a-fA-F]{2})*+"
     r"|&(?:amp;)?(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8});"
 )
-_ODD_CHARACTER = f"[{_SAME_LENGTH}{_INVISIBLE}{_VOICING}{_LIGATURES}]"
+_ODD_CHARACTER = f"[{_COMPATIBLE}{_DASHES}{''.join(_SIGNS | _ERAS)}{_INVISIBLE}{_VOICING}]"
 _ODD = pattern(f"{_ODD_CHARACTER}{_ODD_CHARACTER}*")
-_RESIZED_HINT = pattern(f"[{_INVISIBLE}{_VOICING}{_LIGATURES}]")
-_RESIZED = pattern(f"[{_INVISIBLE}]+|[ぁ-ヺ][{_VOICING}]|[{_LIGATURES}]")
+_DROPPED = pattern(f"[{_INVISIBLE}{_VOICING}]")
+_DROPPED_OR_VOICED = pattern(f"[{_INVISIBLE}]+|[ぁ-ヺ][{_VOICING}]")
 _LONG_VOWEL_AS_DASH = pattern(r"ー(?:(?<=[0-9)]ー)|(?<=[0-9] ー)|(?<=[A-Za-z]ー)(?=[0-9A-Za-z]))")
 _KANJI_DIGIT = "[〇○零一二三四五六七八九]"
 _KANJI_DIGITS = pattern(rf"{_KANJI_DIGIT}(?:[-ーの・ ()]?{_KANJI_DIGIT}){{6,}}+")
 _ARABIC = str.maketrans("〇零一二三四五六七八九", "00123456789")
-_CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
+_CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f"}
 
 
 class _Offsets:
@@ -71,8 +71,8 @@ class Folded:
         if self.text.isascii():
             return
         self.text, odd = _ODD.subn(_narrow, self.text)
-        if odd and _RESIZED_HINT.search(self.text):
-            self._rewrite(_RESIZED, _compose)
+        if odd and _DROPPED.search(self.text):
+            self._rewrite(_DROPPED_OR_VOICED, _compose)
         self.text = _KANJI_DIGITS.sub(_arabic, self.text)
         if "ー" in self.text:
             self.text = _LONG_VOWEL_AS_DASH.sub("-", self.text)
@@ -105,8 +105,6 @@ class Folded:
             for piece, width in read(match[0]):
                 emit(piece, origin, width)
                 origin += len(piece) * width
-                if origin == match.end():  # a ligature's characters all stand for the whole of it
-                    origin = match.start()
             consumed = match.end()
         if consumed:
             emit(text[consumed:], consumed, 1)
@@ -117,16 +115,12 @@ class Folded:
 @cache
 def _narrow_forms() -> dict[int, str]:
     forms = {}
-    for first, last in re.findall("(.)(?:-(.))?", _SAME_LENGTH):
+    for first, last in re.findall("(.)(?:-(.))?", _COMPATIBLE):
         for code in range(ord(first), ord(last or first) + 1):
             form = unicodedata.normalize("NFKC", chr(code))
             if len(form) == 1:
                 forms[code] = form
-    return (
-        forms
-        | dict.fromkeys(map(ord, _DASHES), "-")
-        | str.maketrans({"〠": "〒", "\u2028": "\n", "\u2029": "\n"})
-    )
+    return forms | str.maketrans(dict.fromkeys(_DASHES, "-") | _SIGNS | _ERAS)
 
 
 def _narrow(run: re.Match[str]) -> str:
@@ -140,11 +134,10 @@ def _arabic(run: re.Match[str]) -> str:
 
 
 def _compose(source: str) -> Iterable[_Piece]:
-    if len(source) == 2 and source[1] in _VOICING and "ぁ" <= source[0] <= "ヺ":
-        mark = "\u309a" if source[1] in "\u309aﾟ゜" else "\u3099"
-        return [(unicodedata.normalize("NFC", source[0] + mark)[0], 2)]
-    form = unicodedata.normalize("NFKC", source)
-    return [(character, 1) for character in form] if form != source else []
+    if source[-1] not in _VOICING:
+        return []
+    mark = "\u309a" if source[1] in "\u309aﾟ゜" else "\u3099"
+    return [(unicodedata.normalize("NFC", source[0] + mark)[0], 2)]
 
 
 def _decode(source: str) -> Iterable[_Piece]:
@@ -158,13 +151,11 @@ def _decode(source: str) -> Iterable[_Piece]:
     escape = source.lstrip("\\")
     if len(escape) == 1:
         return [(_CONTROLS.get(escape, escape), len(source))]
-    if len(escape) == 5:
-        return [(chr(int(escape[1:], 16)), len(source))]
-    units = bytes.fromhex(source.replace("\\u", ""))
-    decoded = units.decode("utf-16-be", "surrogatepass")
-    if len(decoded) * 6 == len(source):
-        return [(decoded, 6)]
-    return [(character, 12 if character > "\uffff" else 6) for character in decoded]
+    width = len(source) - len(escape) + 5
+    decoded = bytes.fromhex(source.replace(source[: width - 4], "")).decode("utf-16-be", "surrogatepass")
+    if len(decoded) * width == len(source):
+        return [(decoded, width)]
+    return [(character, 2 * width if character > "\uffff" else width) for character in decoded]
 
 
 def _decode_percent(source: str) -> Iterator[_Piece]:

@@ -9,6 +9,7 @@ from lc_middleware_kit.detection._vocabulary import NUMBER, OTHER, PARCEL, PERSO
 DIRECT, NEAR, FAR = range(3)
 NAME_KINDS = frozenset({"person_name", PERSON, THING})
 CONTRARY = frozenset({OTHER, TOPIC, PARCEL})
+_HAVE_ROW_IDS = frozenset({"phone_number", "credit_card", "bank_account", "address", "email"})
 _REACH = 48
 
 
@@ -50,7 +51,8 @@ _ASIDE = pattern(r"\([^()]*\)|\[[^\[\]]*\]")
 _FIELD_ENDINGS = "欄 等 情報 一覧 漢字 カナ かな s ja jp en kana kanji value list text raw"
 _ENDS_IN_LABEL = pattern(
     lambda: (
-        rf"[\W_0-9]*?(?:{any_of(_FIELD_ENDINGS[::-1])}[\W_0-9]*?)??({any_of(word[::-1] for word in _kinds())})"
+        rf"[\W_0-9]*?(?:{any_of(_FIELD_ENDINGS[::-1])}[\W_0-9]*?)??"
+        f"({any_of(word[::-1] for word in _kinds())})"
     )
 )
 
@@ -107,7 +109,9 @@ def _nearest(text: str, lowered: str, stop: int, floor: int, names: bool) -> tup
         elif not number_end:
             return kind, end
         elif _JOINT.fullmatch(lowered, end, number_start):
-            return OTHER if kind in (TOPIC, PARCEL) else kind, number_end
+            # card_id and contact_id are keys of a database.
+            is_key = kind in _HAVE_ROW_IDS and lowered.startswith("id", number_start)
+            return OTHER if is_key or kind in (TOPIC, PARCEL) else kind, number_end
         elif not _is_named_number(lowered, number_start):
             return kind, number_end if kind == SYMBOL else end
         else:

@@ -8,6 +8,12 @@ KANJI = "一-鿿々〆㐀-䶿\uf900-\ufaff\U00020000-\U0003134f"
 HIRAGANA = "ぁ-ゖゝゞ"
 KATAKANA = "ァ-ヺーヽヾ"
 NUMERALS = "〇一二三四五六七八九十百千"
+# What follows an amount, in lower-case text. 3個 is one, but not 1234 個人番号.
+UNIT = (
+    rf" ?(?:円|[万億]円|[万億兆枚台点倍歳才泊桁割分秒個件回人名本年月日時](?![{KANJI}])|%|[かヶカ][月所国]"
+    r"|ドル|ユーロ|ポイント|バイト|キロ|メートル|パーセント"
+    r"|(?:[kmg]?b|bytes?|[mnk]s|[kc]m|[mk]g|yen|jpy|usd|px|pt)(?![a-z]))"
+)
 
 
 class _LazyPattern:

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from operator import index
 
-from lc_middleware_kit.detection._finding import Finding
+from lc_middleware_kit.detection._finding import Finding, Span
 from lc_middleware_kit.detection._pattern import pattern as lazy_pattern
 from lc_middleware_kit.detection._placeholders import BLANK
 from lc_middleware_kit.errors import ConfigurationError
@@ -50,16 +52,20 @@ class Recognizer:
         return f"Recognizer({self.type!r})"
 
     def _find(self, text: str) -> Iterator[Finding]:
-        for span in self._spans(text):
-            match span:
-                case (int(start), int(end)) if 0 <= start <= end <= len(text):
-                    for piece in _VISIBLE.finditer(text, start, end):
-                        yield Finding(self.type, *piece.span())
-                case _:  # not shown, as it may hold the value
-                    raise ConfigurationError(
-                        f"The function of recognizer {self.type!r} must give (start, end) pairs of int "
-                        "that lie within the text."
-                    )
+        for start, end in self._checked(self._spans(text), len(text)):
+            for piece in _VISIBLE.finditer(text, start, end):
+                yield Finding(self.type, *piece.span())
+
+    def _checked(self, answer: Iterable[Span], length: int) -> list[Span]:
+        # Listed first, so that a generator's own errors pass as they are.
+        pairs = list(answer) if isinstance(answer, Iterable) else [answer]
+        with suppress(TypeError, ValueError):
+            spans = [(index(start), index(end)) for start, end in pairs]
+            if all(0 <= start <= end <= length for start, end in spans):
+                return spans
+        raise ConfigurationError(  # the answer is not shown, as it may hold the value
+            f"The function of recognizer {self.type!r} must give (start, end) pairs of int within the text."
+        )
 
 
 def _matcher(type: str, pattern: str | re.Pattern[str]) -> Callable[[str], Iterable[tuple[int, int]]]:

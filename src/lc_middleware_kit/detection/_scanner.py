@@ -139,8 +139,8 @@ def _disjoint(findings: list[Finding]) -> list[Finding]:
     """Drop what lies inside another finding and trim what sticks out, so no character is let go."""
     kept: list[Finding] = []
     covered = 0
-    # Of equal spans the later one wins, which is a user's recognizer.
-    for finding in sorted(reversed(findings), key=lambda finding: (finding.start, -finding.end)):
+    findings.reverse()  # of equal spans the later one wins, which is a user's recognizer
+    for finding in sorted(findings, key=lambda finding: (finding.start, -finding.end)):
         if finding.end > covered:
             kept.append(finding if finding.start >= covered else finding._replace(start=covered, parts=()))
             covered = finding.end

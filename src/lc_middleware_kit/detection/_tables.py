@@ -22,7 +22,7 @@ def _cell_pattern(delimiter: str) -> str:
 _DELIMITED = {delimiter: pattern(_cell_pattern(f"\\{delimiter}")) for delimiter in "\t|,;，｜"}
 _ALIGNED_CELL = pattern(r"\S+(?: \S+)*")
 _WORD_CELL = pattern(r"\S+")
-_LINE = pattern(r"[^\r\n]+")
+_LINE = pattern(r"(?<![^\r\n])(?= *[^ \r\n])[^\r\n]+")
 _HTML_ROW = pattern(r"<tr\b(?:[^<]++|<(?!/?tr\b))*+")
 _HTML_CELL = pattern(r"<t[dh]\b[^<>]*+>((?:[^<]++|<(?!/?t[dh]\b))*+)")
 _LIST_ROW = pattern(r"[\[(]((?:\s*+(?:\"[^\"\n]*+\"|'[^'\n]*+'|[-\w.]++)\s*+,?)++)[\])]")
@@ -32,7 +32,7 @@ _MARKS = r"\t|,;，｜"
 _HEADER = pattern(
     r'[\n\r:](?:(?<!:)|(?<=":) ?")('
     rf'(?:"[^"\r\n]{{0,40}}"|[^{_MARKS}"\r\n。@]{{0,40}}+(?<![0-9]{{3}}))([{_MARKS}])'
-    r'(?:[^\r\n。@:]++|(?<!"):)*+(?=[\r\n]++[^\r\n]*?\2)'
+    r'(?:[^\r\n。@:]++|(?<!"):)*+(?=[\r\n]\s*+(?:"|[^\r\n]*?\2))'
     rf"| *+(?:[^{_MARKS}\s。、@:0-9]{{1,20}}+ *+){{2,20}}+(?=[\r\n]++[^\r\n ]*+ ))"
 )
 
@@ -71,7 +71,7 @@ def _line_tables(text: str) -> Iterator[Cell]:
         if sum(map(bool, kinds)) < (1 if line[2] else 2):
             position += 1
             continue
-        while (line := _LINE.search(text, position)) and delimiter in line[0]:
+        while (line := _LINE.search(text, position)) and (delimiter in line[0] or line[0][0] == '"'):
             spans, end = _row(text, *line.span(), delimiter)
             if _is_header(text, spans) or (delimiter[0] == " " and len(spans) != len(kinds)):
                 break

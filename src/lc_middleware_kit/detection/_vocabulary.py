@@ -16,9 +16,10 @@ THING = "thing"  # a field that holds the name of something else
 WORDS = {
     "email": "メール メールアドレス メアド e_mail mail email_address mail_address",
     "phone_number": """
-        電話 でんわ デンワ 携帯 ケータイ ケイタイ けいたい スマホ 連絡先 直通 代表 ファックス ファクス ダイヤル
-        発信元 発信者 着信 架電 折り返し 折返し 自宅 ☎ ☏ ✆ 📞 📱 电话 電話號碼 电话号码 手机 手机号 手機
-        tel telephone phone phones fax mobile cell cellphone call sms msisdn contact whatsapp denwa keitai
+        電話 でんわ デンワ 携帯 ケータイ ケイタイ けいたい スマホ 連絡先 直通 代表 ファックス ファクス
+        ダイヤル 発信元 発信者 着信 架電 折り返し 折返し 自宅 ☎ ☏ ✆ 📞 📱 电话 電話號碼 电话号码 手机 手机号
+        手機 tel telephone phone phones fax mobile cell cellphone call sms msisdn contact whatsapp denwa
+        keitai
     """,
     "my_number": """
         マイナンバー まいなんばー マイナ マイナンバ 個人番号 个人番号 个人编号 通知カード マイナカード
@@ -26,17 +27,18 @@ WORDS = {
         kojin_bango kojin_bangou national_id my_number_card
     """,
     "credit_card": """
-        カード クレジット クレカ デビット アメックス ダイナース ビザ 信用卡 卡号
-        card cards credit cc pan visa master_card jcb amex diners
+        カード クレジット クレカ デビット アメックス ダイナース ビザ 信用卡 卡号 card cards credit cc pan
+        visa master_card jcb amex diners
     """,
     "postal_code": "〒 郵便 郵便番号 ゆうびん ユウビン 邮编 zip postal post_code postcode yubin",
     "address": """
-        住所 じゅうしょ ジュウショ 所在地 居住地 居所 本籍 本籍地 届け先 届先 送付先 送り先 配送先 配達先 発送先
-        転居先 納品先 番地 住まい 地址 address addr street address_line jusho
+        住所 じゅうしょ ジュウショ 所在地 居住地 居所 本籍 本籍地 届け先 届先 送付先 送り先 配送先 配達先
+        発送先 転居先 納品先 番地 住まい 地址 address addr street address_line jusho
     """,
     "bank_account": """
         口座 こうざ コウザ 普通 当座 貯蓄 預金 フツウ トウザ 普) 当) 振込先 振込み先 振り込み先 送金先 通帳
-        ゆうちょ 郵貯 账号 account_number account_no account_num acct bank_account savings checking koza kouza
+        ゆうちょ 郵貯 账号 account_number account_no account_num acct bank_account savings checking koza
+        kouza
     """,
     "drivers_license": """
         免許 免許証 運転免許 drivers_license driver_license driver's_license driving_license driving_licence
@@ -48,32 +50,35 @@ WORDS = {
     """,
     "pension_number": "年金 ねんきん 年金手帳 年金証書 pension nenkin",
     "health_insurance": """
-        保険証 保険者 被保険者 被保険者証 健康保険 健保 国保 資格確認書 組合員証 枝番 被保険者記号 保険証記号
-        被保険者整理 insurer insured insurance insurance_card insurance_symbol hokensho
+        保険証 保険者 被保険者 被保険者証 健康保険 健保 国保 資格確認書 組合員証 枝番 被保険者記号
+        保険証記号 被保険者整理 insurer insured insurance insurance_card insurance_symbol hokensho
     """,
     "date_of_birth": """
-        生年月日 誕生日 出生日 出生年月日 生れ 生まれ 生年 生誕 せいねんがっぴ たんじょうび バースデー 生日 出生日期
-        dob d.o.b bday birth birthday birth_date date_of_birth born born_on
+        生年月日 誕生日 出生日 出生年月日 生れ 生まれ 生年 生誕 せいねんがっぴ たんじょうび バースデー 生日
+        出生日期 dob d.o.b bday birth birthday birth_date date_of_birth born born_on
     """,
     "person_name": """
-        氏名 姓名 お名前 おなまえ 御名前 ご芳名 本名 旧姓 姓 名字 苗字 名義 名義人 者名 人名 員名 客様名 客さま名
-        顧客名 園児名 児童名 生徒名 学生名 主名 担当名 シメイ セイ メイ full_name first_name last_name family_name
-        given_name middle_name surname customer_name contact_name patient_name employee_name person_name
-        holder_name card_holder account_holder guest_name member_name name_kana name_kanji shimei sei mei
+        氏名 姓名 お名前 おなまえ 御名前 ご芳名 本名 旧姓 姓 名字 苗字 名義 名義人 者名 人名 員名 客様名
+        客さま名 顧客名 園児名 児童名 生徒名 学生名 主名 担当名 シメイ セイ メイ full_name first_name
+        last_name family_name given_name middle_name surname customer_name contact_name patient_name
+        employee_name person_name holder_name card_holder account_holder guest_name member_name name_kana
+        name_kanji shimei sei mei
     """,
     PERSON: """
-        名前 なまえ 名 フリガナ ふりがな カナ よみがな 読み仮名 宛名 宛先 担当 者 受取人 差出人 保証人 依頼人 本人
-        代理人 顧客 お客様 社員 従業員 会員 講師 司会 記録 書記 議長 出席 欠席 参加 作成 承認 文責 世帯主 主治医
-        担任 父 母 妻 夫 ゲスト メンバー スタッフ ユーザー 営業 name names kana furigana author assignee owner
-        staff customer user sender recipient from to patient employee manager reporter reviewer approver
-        attendee attendees participants members guest buyer applicant speaker created_by updated_by attn
+        名前 なまえ 名 フリガナ ふりがな カナ よみがな 読み仮名 宛名 宛先 担当 者 受取人 差出人 保証人
+        依頼人 本人 代理人 顧客 お客様 社員 従業員 会員 講師 司会 記録 書記 議長 出席 欠席 参加 作成 承認
+        確認 対応 起案 発表 文責 世帯主 主治医 担任 父 母 妻 夫 ゲスト メンバー スタッフ ユーザー 営業 name
+        names kana furigana author assignee owner staff customer user sender recipient patient employee
+        manager reporter reviewer approver attendee attendees participants members guest buyer applicant
+        speaker created_by updated_by attn
     """,
     THING: """
-        商品名 品名 件名 会社名 社名 店名 店舗名 支店名 銀行名 機関名 部署名 学校名 施設名 法人名 企業名 団体名 題名
-        駅名 地名 県名 国名 市名 町名 村名 建物名 ビル名 ホテル名 ファイル名 案件名 項目名 業者名 品種 銘柄 地域
-        都道府県 市区町村 場所 会場 勤務地 出身 出身地 行き先 行先 目的地 エリア 拠点 支店名 最寄駅 最寄り駅
-        product_name company_name file_name item_name shop_name store_name bank_name branch_name host_name
-        hotel_name city_name station_name company city prefecture station location region area brand
+        商品名 品名 件名 会社名 社名 店名 店舗名 支店名 銀行名 機関名 部署名 学校名 施設名 法人名 企業名
+        団体名 題名 駅名 地名 県名 国名 市名 町名 村名 建物名 ビル名 ホテル名 ファイル名 案件名 項目名
+        業者名 品種 銘柄 地域 都道府県 市区町村 場所 会場 勤務地 出身 出身地 行き先 行先 目的地 エリア 拠点
+        支店名 最寄駅 最寄り駅 product_name company_name file_name item_name shop_name store_name bank_name
+        branch_name host_name hotel_name city_name station_name company city prefecture station location
+        region area brand
     """,
     SYMBOL: "記号",
     BRANCH: "支店 本店 出張所 銀行 信用金庫 信金 振込 振り込 branch bank",
@@ -83,18 +88,18 @@ WORDS = {
         tracking waybill parcel shipment
     """,
     TOPIC: """
-        注文 受注 発注 受付 予約 請求 請求書 見積 見積書 取引 決済 整理 管理 契約 申込 申請 照会 製造 商品 製品 部品
-        文書 案件 order orders invoice transaction ticket booking reservation aws arn
+        注文 受注 発注 受付 予約 請求 請求書 見積 見積書 取引 決済 整理 管理 契約 申込 申請 照会 製造 商品
+        製品 部品 文書 案件 order orders invoice transaction ticket booking reservation aws arn
     """,
     OTHER: """
-        パスワード 暗証番号 password 会員番号 社員番号 顧客番号 お客様番号 学籍番号 従業員番号 承認番号
-        品番 型番 型式 製番 図番 シリアル ロット 法人 登録番号 事業所 チケット クーポン バージョン ビルド ポート
-        ギフトカード ポイントカード 図書カード プリペイドカード icカード simカード idカード 雇用保険 雇用保険被保険者
-        アカウント 金額 価格 合計 残高 売上 単価 数量 件数 日時 時刻 期限 期間 発行日 交付日 交付年月日 入社日
-        登録日 作成日 更新日 予約日 受診日 取得日 開催日 タイムスタンプ 乱数 ライセンス 支店番号 店番 支店コード
-        銀行コード serial sku jan ean isbn imei iccid uuid txn ref lot model
-        version build port pid seq ts timestamp time date created updated expires expiry amount price total
-        balance count size bytes hash token trace session account gift_card point_card ip_address mac_address
-        software_license license_key bank_code branch_code branch_number branch_no
+        パスワード 暗証番号 password 会員番号 社員番号 顧客番号 お客様番号 学籍番号 従業員番号 承認番号 品番
+        型番 型式 製番 図番 シリアル ロット 法人 登録番号 事業所 チケット クーポン バージョン ビルド ポート
+        ギフトカード ポイントカード 図書カード プリペイドカード icカード simカード idカード 雇用保険
+        雇用保険被保険者 アカウント 金額 価格 合計 残高 売上 単価 数量 件数 日時 時刻 期限 期間 発行日
+        交付日 交付年月日 入社日 登録日 作成日 更新日 予約日 受診日 取得日 開催日 タイムスタンプ 乱数
+        ライセンス 支店番号 店番 支店コード 銀行コード serial sku jan ean isbn imei iccid uuid txn ref lot
+        model version build port pid seq ts timestamp time date created updated expires expiry amount price
+        total balance count size bytes hash token trace session account gift_card point_card ip_address
+        mac_address software_license license_key bank_code branch_code branch_number branch_no
     """,
 }

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from lc_middleware_kit.detection._finding import Finding
 from lc_middleware_kit.detection._names.cues import Candidate, acts_as_a_person
-from lc_middleware_kit.detection._names.fields import field_names
+from lc_middleware_kit.detection._names.fields import field_names, names_a_thing
 from lc_middleware_kit.detection._names.kana import KATAKANA_RUN, hiragana_names, katakana_names
 from lc_middleware_kit.detection._names.kanji import KANJI_RUN, kanji_names
 from lc_middleware_kit.detection._names.latin import latin_names
@@ -28,11 +28,12 @@ def find_names(page: Page) -> Iterator[Finding]:
     names = [name for name in candidates if name.score > 0]
     if len(names) < len(candidates):
         names += _backed_up(text, names, [name for name in candidates if _DOUBTFUL < name.score <= 0])
-    for name in (*field_names(page, words, {name.start: name.end for name in names}), *names):
-        _, start, end, parts = name
-        if text[start - 1 : start] in (".", "・") and (
-            initials := _INITIALS.search(text, max(0, start - 6), start)
-        ):
+    names = [name for name in names if name.parts or not names_a_thing(page, name)]
+    names += field_names(page, words, {name.start: name.end for name in names})
+    # Of equal spans the later one wins, and the lexicon cuts a name better than a field does.
+    for _, start, end, parts in reversed(names):
+        initials = text.endswith((".", "・"), 0, start) and _INITIALS.search(text, max(0, start - 6), start)
+        if initials:
             start, parts = initials.start(), ((initials.start(), start - 1), *(parts or [(start, end)]))
         yield Finding("person_name", start, end, parts)
 
@@ -56,7 +57,7 @@ def _in_runs(page: Page, words: Lexicon) -> Iterator[Candidate]:
 
 
 def _backed_up(text: str, names: list[Candidate], doubtful: list[Candidate]) -> Iterator[Candidate]:
-    """A doubtful word is a name if it is part of one found elsewhere, is listed beside one, or acts like one."""
+    """Accept a doubtful word that is part of a name elsewhere, is listed beside one, or acts like one."""
     pieces = {text[start:end] for name in names for start, end in name.parts or [(name.start, name.end)]}
     starts, ends = {name.start for name in names}, {name.end for name in names}
     for candidate in doubtful:

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from lc_middleware_kit.detection._finding import Span
 from lc_middleware_kit.detection._labels import DIRECT, is_label, label_before
-from lc_middleware_kit.detection._names.cues import HONORIFICS, TITLES, Candidate
+from lc_middleware_kit.detection._names.cues import Candidate
 from lc_middleware_kit.detection._names.latin import latin_entry
 from lc_middleware_kit.detection._names.lexicon import NEVER, UNKNOWN, Entry, Lexicon
+from lc_middleware_kit.detection._names.neighbours import HONORIFICS, TITLES
 from lc_middleware_kit.detection._page import Page
 from lc_middleware_kit.detection._pattern import HIRAGANA, KANJI, KATAKANA, any_of, pattern
-from lc_middleware_kit.detection._vocabulary import PERSON, WORDS
+from lc_middleware_kit.detection._vocabulary import PERSON, THING, WORDS
 
 _KINDS = ("person_name", PERSON)
 _LABEL = pattern(
@@ -19,14 +20,15 @@ _LABEL = pattern(
     )
 )
 _NOUN = rf"[{KANJI}{KATAKANA}]{{1,16}}+"
-_LATIN = r"[A-Za-zà-öø-ž][A-Za-zà-öø-ž'-]{0,20}+(?<!['-])"
-_ANY = rf"[{KANJI}{KATAKANA}{HIRAGANA}]{{1,12}}+"
+_LATIN = r"[A-Za-zÀ-ÖØ-öø-ɏḀ-ỿ][A-Za-zÀ-ÖØ-öø-ɏḀ-ỿ'-]{0,20}+(?<!['-])"
+_ANY = r"[^\W\d_A-Za-z]{1,16}+"
 _CLOSE = r"(?= *(?:[\n\r\t\"',|<(、&」0-9]|\Z))"
 _VALUE = pattern(
     rf" *(?P<name>{_LATIN}(?:(?:[ /+]|\. ){_LATIN}){{0,3}}(?![@_0-9]|\.[a-z])"
     rf"|{_ANY}(?:(?: {{1,2}}|[・=+]){_ANY}){{0,3}}{_CLOSE}|{_NOUN}(?:(?: {{1,2}}|[・=+]){_NOUN}){{0,3}})"
 )
 _GOES_ON = pattern(r"[ ・=、]*(?!様|さん|です)\w|\(|\"?, ?\"?[^\"]{1,12}\"[],]|, ")
+_FIELD_END = pattern(_CLOSE)
 _PART = pattern(r"[^ ・=+/.]+")
 _NEXT_ITEM = pattern(r"(?:\([^()\n]{1,12}\))?(?:、|\", ?\"|, )(?![^\"\n]{1,30}\":)")
 _SUFFIX = pattern(
@@ -51,13 +53,22 @@ def field_names(page: Page, words: Lexicon, found: dict[int, int]) -> Iterator[C
         kind, distance = label_before(text, page.lowered, position, names=True)
         if kind not in _KINDS or distance != DIRECT or page.cell(position) or is_label(value["name"]):
             continue
-        # In running text, as in 「氏名は必須です」 or "from Tokyo", the label proves less.
+        # In running text, as in 「氏名は必須です」 or "the name Ken", the label proves less.
         marked = bool(label["gap"].strip(" は,is")) or not (label[0].isascii() or label["gap"] in ("は", ","))
         if marked or not label[0].isascii() or label["gap"] == " is ":
             yield from _list_of_names(text, position, len(text), marked and kind != PERSON, words)
     for start, end, kind in page.cells:
         if kind in _KINDS and not _is_filled(text, start + (text[start : start + 1] == " "), found):
             yield from _list_of_names(text, start, end, kind != PERSON, words)
+
+
+def names_a_thing(page: Page, name: Candidate) -> bool:
+    """Tell whether the word fills a field such as 会社名 or "city"."""
+    if not _FIELD_END.match(page.text, name.end):
+        return False
+    if cell := page.cell(name.start):
+        return cell.kind == THING
+    return label_before(page.text, page.lowered, name.start, names=True) == (THING, DIRECT)
 
 
 def _is_filled(text: str, start: int, found: dict[int, int]) -> bool:
@@ -86,7 +97,7 @@ def _name(text: str, start: int, end: int, sure: bool, words: Lexicon) -> Candid
         # Any word is a surname in a sure field if a given name follows it.
         following = _entry(text[part.end() : end].lstrip(), words)
         leads = not parts and following.given < 11 and (sure or _entry(part[0], words) is UNKNOWN)
-        if is_key or not (leads or _odds(part[0], words, sure) >= (-7 if sure or parts else -3)):
+        if is_key or not (leads or _odds(part[0], words, sure) >= (-7 if sure or parts else -4)):
             break
         parts += _halves(part[0], part.start(), words) if part.span() == (start, end) else [part.span()]
     if not parts or (
@@ -108,7 +119,9 @@ def _odds(word: str, words: Lexicon, sure: bool) -> float:
     if word.isascii() and (len(word) == 1 or (sure and word[0].isupper() and entry.odds > -20)):
         return -4
     if min(entry.surname, entry.given) < NEVER:
-        return max(entry.odds, -6) if min(entry.surname, entry.given) < 10 else entry.odds
+        # A frequent name is one here, whatever else it may mean.
+        floor = -4 if entry.surname < 9 else -6 if min(entry.surname, entry.given) < 10 else -NEVER
+        return max(entry.odds, floor)
     if len(_halves(word, 0, words)) > 1:
         return 0 if entry.other > 15 else -NEVER
     ordinary = entry.other < 16 or _holds_a_word(word, words) or (_KANA.search(word) and len(word) > 7)

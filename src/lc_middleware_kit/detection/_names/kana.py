@@ -5,27 +5,31 @@ from collections.abc import Iterator
 from lc_middleware_kit.detection._finding import Span
 from lc_middleware_kit.detection._names.cues import Candidate, context, title_starts
 from lc_middleware_kit.detection._names.lexicon import NAME, NEVER, UNKNOWN, Lexicon
-from lc_middleware_kit.detection._pattern import HIRAGANA, KANJI, KATAKANA, pattern
+from lc_middleware_kit.detection._pattern import HIRAGANA, KANJI, KATAKANA, any_of, pattern
 
 KATAKANA_RUN = rf"[{KATAKANA}]*+(?:[・= ](?:[A-Z]\.?・)*+[{KATAKANA}]++){{0,8}}+"
 
-_ACTS = pattern(
-    "[はがとら、]|です|に[^あお]|の[^\\W0-9]"
-)  # what follows a word that no dictionary has, if it is a name
+# A word that no dictionary has is weighed only where a name could stand.
+_ACTS = pattern(r"[はがとら、]|です|に[^あお]|の[^\W0-9]")
 _PIECE = pattern("[^・= ]+")
 _WORD = pattern("[^ ]+")
-_NOBLE = frozenset(
-    "ド デ ダ ディ デュ デル ドゥ ラ ル フォン ファン ヴァン アル エル ビン イブン ベン サー ジュニア".split()
+_PARTICLE = pattern(
+    "[ドデダラル]|ディ|デュ|デル|ドゥ|フォン|ファン|ヴァン|アル|エル|ビン|イブン|ベン|サー|ジュニア"
 )
 _UNLISTED = 21  # the cost of a katakana word that no dictionary has
+# What may end a name. Each branch looks back at the first character, so that the search can skip ahead.
 _HIRAGANA_CUE = pattern(
-    rf"[さちくとで先様: ](?<=[{HIRAGANA}]{{2}}.)(?:(?<=さ)(?:ん|ま(?!ざ))|(?<=ち)ゃん(?!と)|(?<=く)ん|(?<=先)[生輩]|(?<=様)(?![々子])"
-    rf"|(?<=と)(?:申し|もうし|いいます|言います)|(?<=で)(?P<copula>す|ございます)|(?P<speaker>(?<=:))|(?<= )(?=[{HIRAGANA}]{{2}}))"
+    rf"[さちくとで先様: ](?<=[{HIRAGANA}]{{2}}.)(?:"
+    r"(?<=さ)(?:ん|ま(?!ざ))|(?<=ち)ゃん(?P<adverb>と)?|(?<=く)ん|(?<=先)[生輩]|(?<=様)(?![々子])"
+    r"|(?<=と)(?:申し|もうし|いいます|言います)|(?<=で)(?P<copula>す|ございます)|(?P<speaker>(?<=:))"
+    rf"|(?<= )(?=[{HIRAGANA}]{{2}}))"
 )
-_NOT_NAMES = pattern(
-    "(?:たく|みな|おじ|おば|じい|ばあ|かあ|とう|にい|ねえ|おく|あか|わん|ねこ|ぞう|くま|うさぎ|かみ|よめ|むすこ|むすめ"
-    r"|つかれ|くろう|ちそう|かげ|きゃく|いしゃ|たがい|あいにく|まち|ひとり|さか|あり|いか|ひな|ひめ|おう|こ(?<=おこ))\Z"
-)
+_EVERYDAY = """
+    たく みな おじ おば じい ばあ かあ とう にい ねえ おく あか わん ねこ ぞう くま うさぎ かみ よめ むすこ
+    むすめ つかれ くろう ちそう かげ きゃく いしゃ たがい あいにく まち ひとり さか あり いか ひな ひめ おう
+    おこ
+"""
+_NOT_NAMES = pattern(lambda: rf"{any_of(_EVERYDAY)}\Z")
 _WORD_START = pattern(rf"(?:(?<![{HIRAGANA}])|(?<=[はがのをにともへで])|(?<=から))[{HIRAGANA}]")
 _INTRODUCED = pattern(rf"(?<=[{KANJI}{KATAKANA}][の、])|(?<=[は、。!\n\]])|(?<=\] )|\A")
 _HIRAGANA_END = pattern(rf"[^{HIRAGANA}]|\Z|[はがのをにとも]|です|さ[んま]|ちゃん|くん")
@@ -90,7 +94,7 @@ def _spaced_name(text: str, first: Span, second: Span, words: Lexicon) -> Candid
 
 def _dotted_name(text: str, pieces: list[Span], words: Lexicon) -> Iterator[Candidate]:
     names = [text[slice(*piece)] for piece in pieces]
-    odds = [1 if name in _NOBLE or name.isascii() else _odds(name, words) for name in names]
+    odds = [1 if _PARTICLE.fullmatch(name) or name.isascii() else _odds(name, words) for name in names]
     if len(pieces) > 2 and odds[0] < -5 and words.entries.get(names[0], UNKNOWN).given > 11:
         pieces, names, odds = pieces[1:], names[1:], odds[1:]  # ギタリスト・ジミー・ペイジ
     given = words.entries.get(names[0], UNKNOWN).given
@@ -108,9 +112,9 @@ def hiragana_names(text: str, words: Lexicon) -> Iterator[Candidate]:
         end = cue.start()
         for start in range(max(0, end - 6), end - 1):
             entry = words.entries.get(text[start:end])
-            if not entry or not _WORD_START.match(text, start) or _NOT_NAMES.search(text, start, end):
+            if not entry or not _WORD_START.match(text, start) or _NOT_NAMES.match(text, start, end):
                 continue
-            if cue.lastgroup:
+            if cue.lastgroup:  # a cue that ordinary words have too
                 if (
                     entry.odds > -1
                     and min(entry.surname, entry.given) < 11

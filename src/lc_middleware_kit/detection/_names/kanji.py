@@ -6,7 +6,7 @@ from lc_middleware_kit.detection._names.cues import Candidate, context, title_st
 from lc_middleware_kit.detection._names.lexicon import NAME, NEVER, UNKNOWN, Lexicon
 from lc_middleware_kit.detection._pattern import HIRAGANA, KANJI, KATAKANA, pattern
 
-_UNLISTED = (0, 16, 19, 24, 28)  # by length, the cost of a word that is no name and in no dictionary
+_UNLISTED = (0, 16, 20, 25, 28)  # by length, the cost of a word that is no name and in no dictionary
 _FREQUENT = 15  # a word that costs no more than this is stepped over whole
 _CONTINENTAL = frozenset(
     "李王張劉陳楊黄趙呉周徐孫朱胡郭何羅鄭梁謝宋唐許韓馮鄧曹彭曾蕭董袁潘蔣蒋蔡余杜葉程蘇魏呂丁沈姚盧姜崔鍾譚陸汪范廖"
@@ -15,9 +15,13 @@ _CONTINENTAL = frozenset(
 _COUNTERS = frozenset("年月日時分秒名人件個回階号番円万億歳位")
 _PLACE_ENDINGS = frozenset("城駅市町村区県国線寺山川島宮家橋港湾道園館店社院堂海")
 _GIVEN_APART = pattern(
-    rf"[ +]([{KANJI}]++)| ?([{KATAKANA}]{{2,5}}+[子美江代恵]?|(?![のをにがでへ][^{HIRAGANA}])[{HIRAGANA}]{{2,4}}[子美江代恵]?)"
+    rf"[ +]([{KANJI}]++)"
+    rf"| ?((?:[{KATAKANA}]{{2,5}}+|(?![のをにがでへ][^{HIRAGANA}])[{HIRAGANA}]{{2,4}})[子美江代恵]?)"
 )
-_PARTICLE = r"[はがのをにともへやで]|さ[んま]|ちゃん|くん|から|まで|より|って|だ|あて|いわく|な[どら]|こそ|および|ら(?![れな])|たち"
+_PARTICLE = (
+    "[はがのをにともへやでだ]|から|か(?![ぁ-ゖ])|さ[んま]|ちゃん|くん|まで|より|って|あて|いわく|な[どら]|こそ|および"
+    "|ら(?![れな])|たち"
+)
 # A kanji before any other kana is the stem of a verb or an adjective.
 _WORD_END = rf"[^{HIRAGANA}]|\Z|{_PARTICLE}"
 _ENDS_A_WORD = pattern(_WORD_END)
@@ -60,7 +64,8 @@ class _Run:
         text = self._text
         best: _Reading = _NO_READING
         best_rank: float = -NEVER
-        for size in (2, 3, 1, 4):  # the most frequent first
+        is_long = self._look_up(text[start : start + 3], UNKNOWN).surname < 12
+        for size in (3, 2, 1, 4) if is_long else (2, 3, 1, 4):  # the likeliest first
             cut = start + size
             if cut > self._end:
                 continue
@@ -112,9 +117,9 @@ class _Run:
             word = text[start:stop]
             other, _, listed, _ = self._look_up(word, UNKNOWN)
             cost: float = listed
-            if listed > 13 and other > _FREQUENT:
+            if listed > 13 and other > 17:
                 # Chinese and Korean given names are free pairs of characters.
-                free = continental and size == 2 and other > 17
+                free = continental and size == 2
                 cost = min(listed, 14 if free else self._words.spelled("g", word))
             if word[-1] in _PLACE_ENDINGS and (size == 1 or listed > 11):
                 cost += 10

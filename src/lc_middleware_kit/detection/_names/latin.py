@@ -14,12 +14,12 @@ _PHRASE = pattern(
 )
 _WORD = pattern(LATIN_WORD)
 _CODE_WORD = pattern(r"(?<!Mc)(?<=[a-z])[A-Z]|\b[A-Z]{2,3}\Z")
-_TITLES = frozenset("mr mrs ms miss dr prof".split())
-_GREETINGS = frozenset("dear hi hello thanks regards attn".split())
+_AFTER_LOWER_CASE = pattern("[さ様く氏](?<=[a-z].)(?:ん|(?<=[様氏]))")
+_LOWER_CASE = pattern(r"(?<![A-Za-z0-9.@])[a-z]+\Z")
+_TITLES = frozenset({"mr", "mrs", "ms", "miss", "dr", "prof"})
+_GREETINGS = frozenset({"dear", "hi", "hello", "thanks", "regards", "attn"})
 _HONORIFIC = pattern(r"[- ](?:san|sama|kun|chan|sensei)\b| ?(?:さん|様|さま|氏|くん|ちゃん|先生|と申します)")
-_FIRMS = frozenset(
-    "inc corp corporation co ltd llc station university hotel bank street city building bldg".split()
-)
+_FIRM = pattern("inc|co|corp|corporation|ltd|llc|station|university|hotel|bank|street|city|building|bldg")
 _PLAIN_VOWELS = str.maketrans("āīūēōâîûêôéáíóú", "aiueoaiueoeaiou")
 _UNLISTED = 19
 
@@ -30,6 +30,10 @@ def latin_entry(word: str, words: Lexicon) -> Entry:
 
 
 def latin_names(text: str, words: Lexicon) -> Iterator[Candidate]:
+    for honorific in _AFTER_LOWER_CASE.finditer(text):
+        word = _LOWER_CASE.search(text, max(0, honorific.start() - 16), honorific.start())
+        if word and (entry := latin_entry(word[0], words)) is not UNKNOWN and entry.odds > -4:
+            yield Candidate(1, *word.span())
     for phrase in _PHRASE.finditer(text):
         honorific = _HONORIFIC.match(text, phrase.end())
         if not honorific and phrase[0].isalpha():
@@ -43,7 +47,7 @@ def latin_names(text: str, words: Lexicon) -> Iterator[Candidate]:
             titled = spelled[index] in _TITLES and text[max(0, span[0] - 3) : span[0]] != "MS "
             # A middle initial or name comes along.
             for parts in (spans[index : index + 3], spans[index : index + 2]):
-                if len(parts) > 1 and spelled[index + len(parts) + 1] not in _FIRMS:
+                if len(parts) > 1 and not _FIRM.fullmatch(spelled[index + len(parts) + 1]):
                     score = _full_name_odds(text, parts, words) + 6 * titled
                     if score > 0:
                         taken = parts[-1][1]

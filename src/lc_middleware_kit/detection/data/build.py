@@ -22,9 +22,9 @@ from pathlib import Path
 
 import numpy as np
 
+from lc_middleware_kit.detection._addresses.places import PREFECTURES, spelling
 from lc_middleware_kit.detection._names.lexicon import NAME, NEVER, grams
 from lc_middleware_kit.detection._pattern import HIRAGANA, KANJI, KATAKANA
-from lc_middleware_kit.detection._places import PREFECTURES, spelling
 
 Shares = defaultdict[str, float]
 
@@ -139,9 +139,9 @@ class Lexicon:
         self.people |= self.readings["一般"].keys()
         # Mozc files a name that it does not know as a noun.
         for word in self.other.keys() - ordinary.keys():
-            if word in self.people or (word not in self.places and self._split(word, 5e-6)):
-                del self.other[word]
-            elif IN_KATAKANA.fullmatch(word) and (word in self.tagged or self.other[word] < 2e-7):
+            is_full_name = word not in self.places and self._split(word, 5e-6)
+            is_doubtful = IN_KATAKANA.fullmatch(word) and (word in self.tagged or self.other[word] < 2e-7)
+            if word in self.people or is_full_name or is_doubtful:
                 del self.other[word]
         for word in ordinary:
             if IN_KATAKANA.fullmatch(word) or len(word) <= 3:
@@ -156,13 +156,14 @@ class Lexicon:
     def _learn_from_full_names(self) -> None:
         """Mozc's tagger takes 一人 for a frequent given name. Its list of real full names does not."""
         splits = [split for name in sorted(self.full_names) if (split := self._split(name, 0))]
-        for index, shares in enumerate((self.surname, self.given)):
+        for index, (shares, kind) in enumerate(((self.surname, "姓"), (self.given, "名"))):
             counts = Counter(split[index] for split in splits)
-            for word in shares:
+            for word, share in shares.items():
                 seen = counts[word] / len(splits)
                 if word in self.readings["other"] and not IN_KATAKANA.fullmatch(word):
-                    shares[word] = min(shares[word], 4 * seen + 1e-5)
-                shares[word] = 0.6 * shares[word] + 0.4 * seen
+                    seen *= word in self.readings[kind]  # the list has a few firms too
+                    share = min(share, 4 * seen + 1e-5)
+                shares[word] = 0.6 * share + 0.4 * seen
 
     def _learn_from_foreign_names(self) -> None:
         """A dotted phrase that begins with a given name is most likely a name, so it ends in a surname."""

@@ -39,6 +39,8 @@ def has_japan_code(grouped: str) -> bool:
 
 def is_international(digits: str, grouped: str) -> bool:
     """Tell whether the digits after a plus sign are a country code and a number of that country."""
+    if digits.startswith("0"):
+        return False
     if digits.startswith("81"):
         return len(digits[2:].removeprefix("0")) in (9, 10)
     import phonenumbers

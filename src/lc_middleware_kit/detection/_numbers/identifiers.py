@@ -1,0 +1,114 @@
+"""Decide what a run of digits is, from its shape, its check digit and its label."""
+
+from operator import mul
+
+from lc_middleware_kit.detection._labels import CONTRARY, DIRECT, FAR, NEAR, Label
+from lc_middleware_kit.detection._numbers.phones import has_japan_code, is_domestic
+from lc_middleware_kit.detection._pattern import pattern
+from lc_middleware_kit.detection._vocabulary import BRANCH, OTHER, PARCEL, SYMBOL
+
+# A type, and whether the finding is bare.
+Verdict = tuple[str, bool]
+
+# What a value must look like after its own field name, which forgives a dropped or doubled digit...
+_DIGITS_IN_FIELD = {
+    "my_number": range(11, 14),
+    "drivers_license": range(11, 14),
+    "credit_card": range(13, 20),
+    "pension_number": range(9, 15),
+    "postal_code": range(7, 8),
+    "phone_number": range(7, 16),
+    "bank_account": range(7, 16),
+    "health_insurance": range(7, 21),
+}
+# ...and what it must look like when the label is only somewhere before it.
+_SHAPE_NEAR_LABEL = {
+    "my_number": pattern(r"[0-9]{4}-?[0-9]{4}-?[0-9]{4}|[0-9](?:-[0-9]){11}"),
+    "drivers_license": pattern(r"(?:[0-9]-?){12}"),
+    "credit_card": pattern(r"[2-6][0-9]{3}(?:-?[0-9]{4}){3}|3[0-9]{3}-?[0-9]{6}-?[0-9]{4,5}"),
+    "pension_number": pattern(r"[0-9]{4}-?[0-9]{6}(?:-[0-9]{4})?"),
+    "postal_code": pattern(r"[0-9]{3}-?[0-9]{4}"),
+    "phone_number": pattern(r"0[1-9](?:-?[0-9]){8,9}|[0-9]{3}-[0-9]{3}-[0-9]{4}"),
+    "bank_account": pattern(r"(?:[0-9]{3}-)?[0-9]{7}|1[0-9]{3}0-(?:[0-9]-)?[0-9]{6,8}"),
+    "health_insurance": pattern(r"[0-9]{8}(?:-[0-9]{1,8}){0,2}"),
+}
+_DATE = pattern(
+    r"(?:19|20)[0-9]{2}"
+    r"(?:-[01]?[0-9]-[0-3]?[0-9](?:-[0-9]{1,2})?|[01][0-9][0-3][0-9](?:[0-2][0-9][0-5][0-9])?)"
+)
+_CARD = pattern(
+    r"(?:4[0-9]{3}|5[1-5][0-9]{2}|2(?:2[2-9]|[3-6][0-9]|7[0-2])[0-9]|35[2-8][0-9]|6(?:011|[245][0-9]{2}))"
+    r"(?:-?[0-9]{4}){3}|3[47][0-9]{2}-?(?:[0-9]{6}-?[0-9]{5}|[0-9]{4}-[0-9]{4}-[0-9]{3})"
+    r"|3(?:[689][0-9]|0[0-5])[0-9]-?(?:[0-9]{6}-?[0-9]{4}|[0-9]{4}-[0-9]{4}-[0-9]{2})"
+)
+_PRINTED_MY_NUMBER = pattern(r"[0-9]{4}-[0-9]{4}-[0-9]{4}")
+_POST_BANK = pattern(r"1[0-9]{3}0-(?:[0-9]-)?[0-9]{6,7}1")
+_DOUBLED = str.maketrans("0123456789", "0246813579")
+
+
+def identify(digits: str, grouped: str, label: Label) -> Verdict | None:
+    """Name the type of a number of seven digits or more, whose groups `grouped` joins with dashes."""
+    kind, distance = label
+    if digits[0] == "0" and len(digits) in (10, 11) and is_domestic(digits, grouped):
+        return _phone_unless_labelled(digits, grouped, kind, distance)
+    if len(digits) > 13 and _is_card(digits, grouped):
+        # A label such as 決済 outweighs loose digits, but not a card's own grouping.
+        doubted = kind in CONTRARY and distance != FAR and grouped == digits
+        if doubted or label == (OTHER, DIRECT):
+            return None
+        return "credit_card", grouped == digits and kind != "credit_card"
+    if kind == BRANCH and distance != FAR:
+        kind, distance = "bank_account", FAR
+    if kind in _DIGITS_IN_FIELD and _fits(digits, grouped, kind, distance):
+        # These two are destroyed by default, which takes more than a label in an earlier sentence.
+        doubted = kind == "credit_card" or (kind == "my_number" and not _passes_mod_11(digits))
+        return kind, doubted and distance == FAR and grouped == digits
+    if _POST_BANK.fullmatch(grouped) and (distance != DIRECT or kind == SYMBOL):
+        return "bank_account", False
+    if kind in CONTRARY and (distance == DIRECT or (distance == NEAR and grouped == digits)):
+        return None
+    return _unlabelled(digits, grouped, kind)
+
+
+def _phone_unless_labelled(digits: str, grouped: str, kind: str, distance: int) -> Verdict | None:
+    if kind == "pension_number" and distance != FAR and _SHAPE_NEAR_LABEL[kind].fullmatch(grouped):
+        return kind, False
+    is_loose = grouped == digits and len(digits) == 10  # seven in ten such numbers are in the plan
+    if distance == DIRECT:
+        if kind == OTHER or (kind in CONTRARY and is_loose):
+            return None
+        if kind in ("bank_account", "health_insurance") and grouped.count("-") < 2:
+            return kind, False
+        if kind in CONTRARY:
+            return "phone_number", grouped == digits
+    return "phone_number", is_loose and kind != "phone_number"
+
+
+def _fits(digits: str, grouped: str, kind: str, distance: int) -> bool:
+    if _DATE.fullmatch(grouped) and (distance != DIRECT or grouped != digits or kind == "phone_number"):
+        return False
+    if distance == DIRECT:
+        return len(digits) in _DIGITS_IN_FIELD[kind]
+    return bool(_SHAPE_NEAR_LABEL[kind].fullmatch(grouped))
+
+
+def _unlabelled(digits: str, grouped: str, kind: str) -> Verdict | None:
+    is_plain = grouped == digits
+    if len(digits) > 10 + is_plain and has_japan_code(grouped) and not (is_plain and _passes_mod_11(digits)):
+        return "phone_number", is_plain
+    if kind == PARCEL or len(set(digits)) == 1 or not _passes_mod_11(digits) or _DATE.fullmatch(grouped):
+        return None
+    return ("my_number", is_plain) if is_plain or _PRINTED_MY_NUMBER.fullmatch(grouped) else None
+
+
+def _is_card(digits: str, grouped: str) -> bool:
+    if not _CARD.fullmatch(grouped):
+        return False
+    return sum(map(int, digits[-1::-2] + digits[-2::-2].translate(_DOUBLED))) % 10 == 0
+
+
+def _passes_mod_11(digits: str) -> bool:
+    if len(digits) != 12:
+        return False
+    remainder: int = sum(map(mul, map(int, digits), (6, 5, 4, 3, 2, 7, 6, 5, 4, 3, 2))) % 11
+    return int(digits[-1]) == (0 if remainder <= 1 else 11 - remainder)

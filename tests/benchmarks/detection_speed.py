@@ -1,0 +1,90 @@
+"""The detection benchmark's speed and scaling tables. All times are CPU times."""
+
+import json
+import random
+import time
+import tracemalloc
+
+from lc_middleware_kit.detection import PII_TYPES, KnownValues, Scanner, scan
+
+ROUNDS = 7
+SIZES = {"10 kB": 10**4, "100 kB": 10**5, "1 MB": 10**6, "10 MB": 10**7}
+REPEATS = {
+    "prose": "本日は晴天なり。来週の会議では新製品の販売計画について検討し、結果を各部署へ共有します。",
+    "a match every 100 bytes": "お問い合わせの件は、こちらの090-1234-5678までお願いいたします。\n",
+    "CSV of names and phones": "山田太郎,090-1234-5678,2480000\n",
+    "escaped JSON": json.dumps({"memo": "田中さんに確認する"}),
+    "spaced numbers": "1234 ",
+    "a.a.a.": "a.",
+    "丁目 after 丁目": "一丁目",
+    "surname after surname": "田中",
+}
+
+
+def cpu_seconds(function, texts):
+    start = time.process_time()
+    for text in texts:
+        function(text)
+    return time.process_time() - start
+
+
+def messages(records):
+    text = "\n".join(text for text, _ in records)
+    return [text[start : start + 200] for start in range(0, min(len(text) - 200, 60_000), 200)]
+
+
+def print_speed(sets, peers):
+    """The scanner remembers nothing of a text, so every round sees the messages for the first time."""
+    loads = {
+        f"{name}, 200 characters": messages(sets[name])
+        for name in ("neg_dialog", "unseen_web", "names_wiki", "business")
+        if name in sets
+    }
+    loads["short requests"] = [
+        "田中さんに返信して",
+        "明日の東京の天気を教えて",
+        "来週の会議は10時からでお願いします。",
+    ] * 50
+    loads["short JSON"] = [
+        '{"status": "ok", "items": [{"id": 1042, "title": "週報", "date": "2026-10-01"}]}'
+    ] * 100
+    ours = {"13 types": Scanner(set(PII_TYPES) - {"person_name"}).scan, "14 types": scan}
+    functions = ours | {name: peer.run for name, peer in peers.items()}
+    print(f"\n| µs a message | Findings | {' | '.join(functions)} |\n|{'---|' * (2 + len(functions))}")
+    for title, texts in loads.items():
+        best = dict.fromkeys(functions, float("inf"))
+        for _ in range(ROUNDS):
+            for name, function in functions.items():
+                sample = texts[:5] if name == "ja_ginza" else texts
+                best[name] = min(best[name], cpu_seconds(function, sample) / len(sample))
+        cells = [
+            f"{seconds * 1e6:,.0f}"
+            + (f" ({best['kakushi'] / seconds:.2f}x)" if name in ours and "kakushi" in best else "")
+            for name, seconds in best.items()
+        ]
+        findings = sum(len(scan(text)) for text in texts) / len(texts)
+        print(f"| {title} | {findings:.1f} | {' | '.join(cells)} |", flush=True)
+
+
+def peak_bytes(function, text):
+    tracemalloc.start()
+    function(text)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return peak
+
+
+def print_scaling():
+    known, numbers = KnownValues(), random.Random(0)
+    for _ in range(5_000):
+        known.add(f"user{numbers.randrange(10**6)}@example.jp", "email")
+        known.add(f"090-{numbers.randrange(10**4):04}-5678", "phone_number")
+    rows = [(title, unit, scan) for title, unit in REPEATS.items()]
+    rows.append(("KnownValues, 10,000 values", REPEATS["a match every 100 bytes"], known.find))
+    print(f"\n| ms | {' | '.join(SIZES)} | Peak MB at 100 kB, 1 MB |\n|{'---|' * (2 + len(SIZES))}")
+    for title, unit, function in rows:
+        texts = ["氏名,電話,金額\n" + unit * (size // len(unit.encode())) for size in SIZES.values()]
+        function(texts[0])
+        times = " | ".join(f"{cpu_seconds(function, [text]) * 1e3:,.1f}" for text in texts)
+        peaks = ", ".join(f"{peak_bytes(function, text) / 1e6:.1f}" for text in texts[1:3])
+        print(f"| {title} | {times} | {peaks} |", flush=True)

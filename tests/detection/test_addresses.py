@@ -1,0 +1,75 @@
+import pytest
+
+from lc_middleware_kit.detection import scan
+from tests.detection.marks import rescan
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "東京都港区芝公園4-2-8",
+        "東京都 港区 芝公園 ４丁目２－８",
+        "港区芝公園四丁目二番八号",
+        "港区芝公園4の2の8",
+        "港区芝公園四ー二ー八",
+        "千代田区霞ヶ関3丁目",
+        "名古屋市中村区名駅1-1-4",
+        "堺市堺区南瓦町3丁1番",
+        "札幌市中央区北1条西2丁目1",
+        "京都市中京区河原町通二条下る一之船入町384",
+        "岩手県九戸郡洋野町種市第23地割27",
+        "長野県北安曇郡白馬村大字北城二〇三番地",
+        "石川県七尾市袖ケ江町イの25",
+        "つくば市みどりの中央52-3",
+        "東京都東村山市本町1-2-3",
+        "埼玉県浦和市常盤6-4-4",
+        "西新宿2丁目8番1号",
+        "三軒茶屋2-14-7",
+        "ﾄｳｷｮｳﾄﾐﾅﾄｸｼﾊﾞｺｳｴﾝ4-2-8",
+        "4-2-8 Shibakoen, Minato-ku, Tokyo",
+        "港区芝公園4-2-8 さくら荘201",
+        "港区芝公園4-2-8-1203",
+        "港区芝公園4-2-8 第2あおばビル 5～7階",
+        "港区芝公園4-2-8　メゾン・ド・フルール B-201号室",
+        "港区芝公園4-2-8（あおば会館内）",
+    ],
+)
+@pytest.mark.parametrize("frame", ["{}", "来週、{}に伺います。", "送り先は{}です", '{{"memo": "{}"}}'])
+def test_an_address_is_found_whole(address, frame):
+    marked = frame.format(f"⟦address:{address}⟧")
+    assert rescan(marked) == marked
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "⟦postal_code:105-0011⟧ ⟦address:港区芝公園4-2-8⟧ ⟦phone_number:03-1234-5678⟧",
+        "⟦address:港区芝公園4-2-8⟧TEL⟦phone_number:03-1234-5678⟧",
+        "⟦address:港区芝公園4-2-8⟧ ⟦person_name:山田太郎⟧様",
+        "⟦address:港区芝公園4-2-8⟧ 株式会社アオバ",
+        "⟦address:港区芝公園4-2-8⟧\n⟦address:あおばビル5F⟧\nよろしくお願いします",
+        "⟦address:港区芝公園4-2-8⟧にあるビルで会いましょう",
+        "⟦address:港区芝公園4-2-8⟧,5階\nA101,3",
+        "住所：⟦address:どこにもない台1-2⟧",
+        '{"address2": "⟦address:4-2-8⟧"}',
+    ],
+)
+def test_an_address_ends_where_the_next_thing_begins(marked):
+    assert rescan(marked) == marked
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "東京都港区に本社がある",
+        "横浜市中区の降水確率は10-20%です",
+        "渋谷区恵比寿で20-30代向け",
+        "港区六本木7時集合",
+        "箱根町湯本2泊3日",
+        "世田谷区94万人",
+        "大阪市の会議室3-1",
+        "別表1-2-3を参照",
+    ],
+)
+def test_a_place_needs_a_block_number(text):
+    assert scan(text) == []

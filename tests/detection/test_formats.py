@@ -1,0 +1,128 @@
+"""Tables, JSON and escaped text."""
+
+import csv
+import html
+import io
+import json
+from urllib.parse import quote
+
+import pytest
+
+from lc_middleware_kit.detection import Scanner, scan
+from tests.detection.marks import rescan
+
+# Only its column says what each of these values is.
+ROWS = [
+    ["氏名", "伝票番号", "個人番号", "口座番号", "金額", "生年月日", "入社日"],
+    ["東", "1234-5678-9018", "123456789012", "1234567", "2480000", "1990/4/5", "2015/4/1"],
+    ["南", "1234-5678-9018", "234567890123", "23456", "1985000", "1985/12/1", "2010/4/1"],
+]
+EXPECTED = [
+    (type, row[column])
+    for row in ROWS[1:]
+    for column, type in {0: "person_name", 2: "my_number", 3: "bank_account", 5: "date_of_birth"}.items()
+]
+
+
+def delimited(rows, **options):
+    output = io.StringIO()
+    csv.writer(output, **options).writerows(rows)
+    return output.getvalue()
+
+
+def markdown(rows):
+    return "\n".join(f"| {' | '.join(row)} |" for row in [rows[0], ["---"] * len(rows[0]), *rows[1:]])
+
+
+def found_in(text):
+    return [(found.type, text[found.start : found.end]) for found in scan(text)]
+
+
+def replaced(text):
+    for found in reversed(scan(text)):
+        text = text[: found.start] + "X" + text[found.end :]
+    return text
+
+
+TABLES = {
+    "csv": delimited(ROWS),
+    "quoted": delimited(ROWS, quoting=csv.QUOTE_ALL),
+    "semicolons": delimited(ROWS, delimiter=";"),
+    "tsv": delimited(ROWS, delimiter="\t"),
+    "old mac": delimited(ROWS, lineterminator="\r"),
+    "byte order mark": "\ufeff" + delimited(ROWS),
+    "title and empty rows": delimited(
+        [["社員名簿（2026年度）", "", ""], [], ROWS[0], [], ROWS[1], [""] * 7, ROWS[2]]
+    ),
+    "two-line cell": delimited(
+        [[*row[:1], "a,\nb" if n else "備考", *row[1:]] for n, row in enumerate(ROWS)]
+    ),
+    "markdown": "# 名簿\n\n" + markdown(ROWS),
+    "aligned": "\n".join("  ".join(row) for row in ROWS),
+    "html": "".join(f"<tr><td>{'</td><td>'.join(row)}</td></tr>" for row in ROWS),
+    "lists": json.dumps(ROWS, ensure_ascii=False),
+    "records": json.dumps(
+        [dict(zip(ROWS[0], row, strict=True)) for row in ROWS[1:]], ensure_ascii=False, indent=1
+    ),
+    "csv in json": json.dumps({"content": delimited(ROWS)}, ensure_ascii=False),
+}
+
+
+@pytest.mark.parametrize("table", TABLES.values(), ids=TABLES)
+def test_a_header_labels_its_column(table):
+    assert found_in(table) == EXPECTED
+
+
+def test_a_form_is_not_read_as_a_table():
+    marked = "氏名,⟦person_name:東⟧\n口座番号,⟦bank_account:1234567⟧\n金額,2480000"
+    assert rescan(marked) == marked
+
+
+NOTE = '田中太郎さん\n東京都港区芝公園4-2-8 あおばビル5F\n090-1234-5678\t"taro@example.jp"\n𠮷田さん'
+VALUES = ["田中太郎", "東京都港区芝公園4-2-8 あおばビル5F", "090-1234-5678", "taro@example.jp", "𠮷田"]
+ESCAPES = {
+    "json": lambda text: json.dumps(text)[1:-1],
+    "json twice": lambda text: json.dumps(json.dumps(text)[1:-1])[1:-1],
+    "percent": quote,
+    "entities": lambda text: html.escape(text).encode("ascii", "xmlcharrefreplace").decode(),
+}
+
+
+@pytest.mark.parametrize("escape", ESCAPES.values(), ids=ESCAPES)
+def test_escaped_values_are_found_with_their_escapes_whole(escape):
+    assert [value for _, value in found_in(escape(NOTE))] == list(map(escape, VALUES))
+
+
+@pytest.mark.parametrize("ensure_ascii", [True, False])
+def test_replacing_findings_leaves_json_valid(ensure_ascii):
+    text = json.dumps({"note": NOTE, "path": "C:\\new\\taro@example.jp"}, ensure_ascii=ensure_ascii)
+    assert json.loads(replaced(text))["note"] == 'Xさん\nX\nX\t"X"\nXさん'
+
+
+def test_replacing_findings_leaves_csv_its_shape():
+    rows = [["住所", "階"], ["港区芝公園4-2-8 あおばビル6F", "7F"], ["港区芝公園4-2-8", "あおばビル"]]
+    assert list(csv.reader(io.StringIO(replaced(delimited(rows))))) == [
+        rows[0],
+        ["X", "7F"],
+        ["X", "あおばビル"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("label", "marked"),
+    [
+        ("name", "⟦person_name:林⟧"),
+        ("name", "週次レポート"),
+        ("lastName", "⟦person_name:東⟧"),
+        ("電話", "⟦phone_number:3456-7890⟧"),
+        ("ＴＥＬ（自宅）", "⟦phone_number:3456-7890⟧"),
+        ("account_number", "⟦bank_account:1234567⟧"),
+        ("birthday", "⟦date_of_birth:1990-04-05⟧"),
+        ("zip", "⟦postal_code:1000001⟧"),
+        ("tracking_number", "1234-5678-9018"),
+        ("memo", "⟦my_number:1234-5678-9018⟧"),
+        ("山田太郎", "1234567"),
+    ],
+)
+def test_a_label_counts_as_a_json_key(label, marked):
+    assert rescan(marked, lambda text: Scanner().scan(text, label=label)) == marked

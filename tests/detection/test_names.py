@@ -1,0 +1,90 @@
+import pytest
+
+from lc_middleware_kit.detection import scan
+from tests.detection.marks import rescan
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ("田中", "", "太郎"),
+        ("田中", "　", "太郎"),
+        ("林", " ", "葵"),
+        ("五十嵐", "", "健太郎"),
+        ("佐々木", "", "希"),
+        ("髙橋", "", "陽翔"),
+        ("一ノ瀬", " ", "翔"),
+        ("山田", "", "君子"),
+        ("鈴木", "", "さくら"),
+        ("葛\U000e0100城", "", "美咲"),
+        ("ヤマダ", " ", "タロウ"),
+        ("ヤマダ", "", "タロウ"),
+        ("ﾔﾏﾀﾞ", " ", "ﾀﾛｳ"),
+        ("やまだ", " ", "はなこ"),
+        ("ジョン", "・", "スミス"),
+        ("Taro", " ", "Yamada"),
+        ("YAMADA", "/", "TARO"),
+        ("Emily", " ", "Carter"),
+    ],
+    ids="".join,
+)
+@pytest.mark.parametrize("frame", ["{}", "昨日は{}と会った", "資料（{}）"])
+def test_a_full_name_counts_anywhere_and_is_split(parts, frame):
+    text = frame.format("".join(parts))
+    [found] = scan(text)
+    assert text[found.start : found.end] == "".join(parts)
+    assert [text[start:end] for start, end in found.parts] == [parts[0], parts[2]]
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "⟦person_name:田中⟧さんに返信して",
+        "⟦person_name:石川⟧ 様",
+        "⟦person_name:東⟧課長",
+        "営業部⟦person_name:山本⟧部長",
+        "総務の⟦person_name:林⟧です",
+        "⟦person_name:千葉⟧と申します",
+        "担当：⟦person_name:森⟧",
+        "出席者：⟦person_name:南⟧、⟦person_name:長野⟧、⟦person_name:堀⟧",
+        "父の⟦person_name:茂⟧が入院した",
+        "[10:02] ⟦person_name:山口⟧: 見ます",
+        "⟦person_name:ゆうこ⟧ちゃんと⟦person_name:スミス⟧さん",
+        "Mr. ⟦person_name:Sato⟧ and ⟦person_name:Kimura⟧-san",
+        "⟦person_name:K.ナカジマ⟧様",
+        "⟦person_name:石川啓介⟧が来た。⟦person_name:石川⟧の鞄は黒い。",
+        "氏名：⟦person_name:見本 花子⟧",
+        "氏名 ⟦person_name:NGUYEN VAN AN⟧ 国籍 ベトナム",
+        "氏名：⟦person_name:山田太郎⟧ 住所：未定",
+        '{"last_name": "⟦person_name:東⟧", "name": "⟦person_name:石川⟧", "company_name": "松井"}',
+    ],
+)
+def test_a_lone_name_is_found_by_its_context(marked):
+    assert rescan(marked) == marked
+
+
+def test_a_lone_name_has_no_parts():
+    assert [found.parts for found in scan("田中さん")] == [()]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "石川の天気を教えて",
+        "松井証券の株価",
+        "ニュートン法で解く",
+        "山口県から松本駅まで",
+        "株式会社田中 御中",
+        "お客様、皆様、奥様、担当者様、4名様",
+        "たくさんの仕様が同様にさまざまな高さまで",
+        "森の中に小さな池と泉がある",
+        "誠にありがとうございます",
+        "12月上旬の2日目",
+        "氏名：未入力\n氏名は必須です",
+        '{"name": "search_docs"} {"name": "りんご"} {"name": "週次レポート"}',
+        "Microsoft Teams と Visual Studio Code",
+        "メール・カレンダー・ファイルを同期",
+    ],
+)
+def test_ordinary_talk_stays_readable(text):
+    assert scan(text) == []
