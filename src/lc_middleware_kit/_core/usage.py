@@ -4,32 +4,49 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from typing import cast
 
 from langchain_core.messages import AIMessage
+
+from lc_middleware_kit._core.prices import rates_of
+
+# Anthropic's client reports cache writes under one of these, by how long the entry lives.
+_CACHE_WRITES = ("cache_creation", "ephemeral_5m_input_tokens", "ephemeral_1h_input_tokens")
 
 _meters: ContextVar[tuple[list["Usage"], ...]] = ContextVar("lc_kit_meters", default=())
 
 
 @dataclass(frozen=True)
 class Usage:
-    """What one reply used."""
+    """What one reply used. The cache counts are parts of `input_tokens`."""
 
     model: str | None
     input_tokens: int
     output_tokens: int
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
 
     @classmethod
     def of(cls, reply: AIMessage) -> "Usage":
-        used = reply.usage_metadata
-        return cls(
-            reply.response_metadata.get("model_name"),
-            used["input_tokens"] if used else 0,
-            used["output_tokens"] if used else 0,
-        )
+        model = reply.response_metadata.get("model_name")
+        if not (used := reply.usage_metadata):
+            return cls(model, 0, 0)
+        parts = cast("dict[str, int | None]", used.get("input_token_details") or {})
+        written = sum(parts.get(key) or 0 for key in _CACHE_WRITES)
+        return cls(model, used["input_tokens"], used["output_tokens"], parts.get("cache_read") or 0, written)
 
     def cost(self) -> float | None:
         """US dollars, or None when the price is unknown."""
-        return None
+        if self.model is None or (rates := rates_of(self.model, self.input_tokens)) is None:
+            return None
+        read, written = self.cache_read_tokens, self.cache_write_tokens
+        return (
+            rates.request
+            + rates.input * max(self.input_tokens - read - written, 0)
+            + rates.cache_read * read
+            + rates.cache_write * written
+            + rates.output * self.output_tokens
+        )
 
 
 @contextmanager

@@ -1,0 +1,53 @@
+"""Token prices from the optional `genai-prices`, whose own calculation is too slow for every call."""
+
+import time
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+
+class Rates(NamedTuple):
+    """US dollars for a request, and for one token of each kind."""
+
+    request: float
+    input: float
+    output: float
+    cache_read: float
+    cache_write: float
+
+
+def rates_of(model: str, input_tokens: int) -> Rates | None:
+    """The rates for a prompt of this size, or None when the model's price is unknown."""
+    for above, rates in _tiers(model, int(time.time() // 60)):
+        if input_tokens > above:
+            return rates
+    return None
+
+
+@lru_cache(maxsize=256)
+def _tiers(model: str, minute: int) -> list[tuple[int, Rates]]:
+    """Rates by the prompt size above which they hold, largest first. Some change with the time of day."""
+    try:
+        import genai_prices
+
+        found = genai_prices.calc_price(genai_prices.Usage(), model)
+    except (ImportError, LookupError):
+        return []
+    prices = found.model.get_prices(datetime.fromtimestamp(minute * 60, UTC))
+    read, write = (
+        prices.input_mtok if price is None else price
+        for price in (prices.cache_read_mtok, prices.cache_write_mtok)
+    )
+    per_million = [prices.input_mtok, prices.output_mtok, read, write]
+    starts = {tier.start for price in per_million for tier in getattr(price, "tiers", ())}
+    request = _at(prices.requests_kcount, 0) / 1e3
+    return [
+        (start, Rates(request, *(_at(price, start) / 1e6 for price in per_million)))
+        for start in sorted({-1, *starts}, reverse=True)
+    ]
+
+
+def _at(price: Any, above: int) -> float:
+    if hasattr(price, "tiers"):
+        price = [price.base, *(tier.price for tier in price.tiers if tier.start <= above)][-1]
+    return float(price or 0)
