@@ -91,8 +91,16 @@ class SideCaller:
         self._clients = Clients(timeout)
         self._limiter = TimeLimiter()
 
-    async def ask(self, model: BaseChatModel, messages: Sequence[BaseMessage], io: IO) -> AIMessage:
-        client = self._clients.single_shot(model)
+    async def ask(
+        self,
+        model: BaseChatModel,
+        messages: Sequence[BaseMessage],
+        io: IO,
+        *,
+        tools: Sequence[dict[str, Any]] = (),
+    ) -> AIMessage:
+        twin = self._clients.single_shot(model)
+        client = twin.bind_tools(tools) if tools else twin
         config: RunnableConfig = {"tags": [TAG_NOSTREAM]}
         reply = await self._limiter.run(
             lambda: io.call(client.invoke, client.ainvoke, messages, config), self._timeout, io
