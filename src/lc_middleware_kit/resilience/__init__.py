@@ -1,25 +1,25 @@
-"""Retries, fallback, circuit breakers, timeouts and limits."""
+"""Retries, fallback and circuit breakers, and limits on what a turn or a thread may use."""
 
 from lc_middleware_kit.resilience.breaker import Circuit
 from lc_middleware_kit.resilience.errors import (
-    InvalidRequestError,
     ModelAccessError,
-    ModelCallError,
+    ModelFailedError,
     ModelRefusedError,
     ModelUnavailableError,
-    PromptTooLongError,
+    RequestRejectedError,
+    RequestTooLongError,
 )
 from lc_middleware_kit.resilience.limits import LimitsMiddleware
 from lc_middleware_kit.resilience.middleware import ResilienceMiddleware
 
 __all__ = [
     "Circuit",
-    "InvalidRequestError",
     "LimitsMiddleware",
     "ModelAccessError",
-    "ModelCallError",
+    "ModelFailedError",
     "ModelRefusedError",
     "ModelUnavailableError",
-    "PromptTooLongError",
+    "RequestRejectedError",
+    "RequestTooLongError",
     "ResilienceMiddleware",
 ]

@@ -1,40 +1,36 @@
-"""How long to wait before a retry."""
+"""How long to wait before trying again."""
 
 from dataclasses import dataclass
 from random import Random
 
 from lc_middleware_kit._core.clock import Clock
 from lc_middleware_kit._core.io import IO
-from lc_middleware_kit.resilience.checks import check_number
+from lc_middleware_kit.resilience.faults import asked_wait
 
 _JITTER = 0.25
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Backoff:
-    """Jittered exponential backoff, for models and tools alike."""
-
     max_retries: int
     initial_delay: float
-    backoff_factor: float
+    factor: float
     max_delay: float
     jitter: bool
     clock: Clock
     random: Random
 
-    def __post_init__(self) -> None:
-        check_number("max_retries", self.max_retries, whole=True)
-        for option in ("initial_delay", "backoff_factor", "max_delay"):
-            check_number(option, getattr(self, option))
-
-    def delay(self, attempt: int, asked: float) -> float | None:
-        """The wait after failed attempt number `attempt`, or None when there is to be no retry."""
-        if attempt > self.max_retries or asked > self.max_delay:
+    def delay(self, retries: int, error: BaseException | None, patience: float) -> float | None:
+        """The wait after `retries` retries. None if that was the last, or the server asks for too long."""
+        if retries >= self.max_retries:
             return None
-        # A factor of 0 means a constant delay, as in stock middleware. The cap keeps the power finite.
-        delay = self.initial_delay * (self.backoff_factor or 1) ** min(attempt - 1, 64)
         spread = self.random.uniform(-_JITTER, _JITTER) if self.jitter else 0.0
-        return max(asked, min(min(delay, self.max_delay) * (1 + spread), self.max_delay))
+        if asked := asked_wait(error, self.clock.time()):
+            # Never sooner than asked, and not every caller at the same instant.
+            return asked + min(asked, 1.0) * abs(spread) if asked <= min(patience, self.max_delay) else None
+        # As in the stock retry, a factor of 0 means a constant delay.
+        grown = self.initial_delay * (self.factor or 1.0) ** min(retries, 64)
+        return min(min(grown, self.max_delay) * (1 + spread), self.max_delay)
 
     async def wait(self, seconds: float, io: IO) -> None:
         await io.call(self.clock.sleep, self.clock.asleep, seconds)

@@ -1,4 +1,4 @@
-"""The circuit breaker of one model."""
+"""A circuit breaker for one model."""
 
 import threading
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import Literal
 
 from lc_middleware_kit._core.clock import Clock
 
-State = Literal["closed", "open", "half_open"]
+CircuitState = Literal["closed", "open", "half_open"]
 
 
 @dataclass(frozen=True)
@@ -15,73 +15,66 @@ class Circuit:
 
     Attributes:
         model: The model's name.
-        state: `closed` (in use), `open` (passed over) or `half_open` (one call is probing it).
-        failures: Failed attempts since its last success.
-        retry_in: Seconds until the next probe.
+        state: `closed` when it is healthy, `open` while it is passed over, `half_open` during a probe.
+        failures: Its failed attempts since it last answered.
+        probe_in: Seconds until a call may try it again.
     """
 
     model: str
-    state: State
+    state: CircuitState
     failures: int
-    retry_in: float
+    probe_in: float
 
 
 class Breaker:
-    """Opens after a run of failures, and after each cooldown lets one probe through."""
+    """Opens after failures in a row, and then lets one call through in each cooldown."""
 
-    def __init__(self, model: str, threshold: int, cooldown: float, clock: Clock) -> None:
-        self._model = model
+    def __init__(self, name: str, threshold: int, cooldown: float, clock: Clock) -> None:
+        self.name = name
         self._threshold = threshold
         self._cooldown = cooldown
         self._clock = clock
         self._lock = threading.Lock()
-        self._state: State = "closed"
+        self._state: CircuitState = "closed"
         self._failures = 0
-        self._probe_at = 0.0
+        self._next_probe = 0.0
 
     @property
     def is_closed(self) -> bool:
         return self._state == "closed"
 
-    @property
-    def is_ready(self) -> bool:
-        """Whether `admit` would let a call through now."""
-        return self.is_closed or (self._state == "open" and self._clock.monotonic() >= self._probe_at)
-
-    def admit(self) -> State:
-        """`closed` lets a call through, `open` does not, and `half_open` makes it the probe."""
+    def claim_probe(self) -> bool:
+        """Whether the caller is the one to probe. A probe that never reports holds for one cooldown."""
         with self._lock:
-            if not self.is_ready:
-                return "open"
-            if self._state == "open":
-                self._state = "half_open"
-            return self._state
+            now = self._clock.monotonic()
+            if self.is_closed or now < self._next_probe:
+                return False
+            self._state, self._next_probe = "half_open", now + self._cooldown
+            return True
 
-    def release(self) -> None:
-        """End a probe. If it proved nothing, as when it was cancelled, the next call probes."""
+    def release_probe(self) -> None:
+        """Let the next call probe, if this probe has shown nothing about the model's health."""
         with self._lock:
             if self._state == "half_open":
-                self._state = "open"
+                self._state, self._next_probe = "open", self._clock.monotonic()
 
-    def succeeded(self) -> bool:
-        """Count a success, and say whether it closed the circuit."""
+    def note_success(self) -> bool:
+        """Returns whether this closed the breaker."""
         with self._lock:
-            changed = not self.is_closed
+            was_closed = self.is_closed
             self._state, self._failures = "closed", 0
-            return changed
+            return not was_closed
 
-    def failed(self, *, probe: bool, rest: float = 0.0) -> bool:
-        """Count a failure, and say whether it opened the circuit. A `rest` opens it for that long."""
+    def note_failure(self) -> bool:
+        """Returns whether this opened the breaker."""
         with self._lock:
             self._failures += 1
-            worn_out = self._failures >= self._threshold
-            opens = (worn_out or rest > 0) if self.is_closed else probe
-            if opens:
-                self._state = "open"
-                self._probe_at = self._clock.monotonic() + min(rest or self._cooldown, self._cooldown)
-            return opens
+            if self._state == "open" or self._failures < self._threshold:
+                return False
+            self._state, self._next_probe = "open", self._clock.monotonic() + self._cooldown
+            return True
 
     def snapshot(self) -> Circuit:
         with self._lock:
-            left = max(0.0, self._probe_at - self._clock.monotonic()) if self._state == "open" else 0.0
-            return Circuit(self._model, self._state, self._failures, left)
+            wait = 0.0 if self.is_closed else max(0.0, self._next_probe - self._clock.monotonic())
+            return Circuit(self.name, self._state, self._failures, wait)

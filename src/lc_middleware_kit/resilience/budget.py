@@ -1,78 +1,94 @@
-"""Weighs what one model call uses against the limits."""
+"""What a turn and a thread have used, under the names of the limits that bound it."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypedDict
 
-from langchain_core.messages import ToolCall
-
-from lc_middleware_kit.resilience.tally import Amounts, Pool, Tally, total
-
+VERSION = 1
 THREAD = "thread_"
-_END_THE_TURN = ("model_calls", "tokens", "cost")
+
+Amounts = Mapping[str, float]
 
 
-def tool_counters(tool: str) -> tuple[str, str]:
-    return f"tool_limits[{tool}]", "tool_calls"
+class Tally(TypedDict):
+    """What graph state holds.
+
+    Attributes:
+        version: The format.
+        origin: Names a run that has no checkpointer.
+        turn: The user message that began the turn.
+        run: The step at which the graph's latest run began.
+        used: The amount for each limit's name.
+        refused: For each call of the latest reply that must not run, the limit that refuses it.
+    """
+
+    version: int
+    origin: str
+    turn: str | None
+    run: int
+    used: dict[str, float]
+    refused: dict[str, str]
+
+
+def thread_part(used: Amounts) -> dict[str, float]:
+    return {name: amount for name, amount in used.items() if name.startswith(THREAD)}
 
 
 @dataclass
+class Unsaved:
+    """Use that is not in graph state, which changes only when the agent's own model answers.
+
+    It is that of calls in flight, of failed calls and of subagents.
+    """
+
+    turn: str | None
+    used: dict[str, float] = field(default_factory=dict)
+    # The task that last saved, and what. A retrying layer further out throws that update away.
+    handed_over: tuple[str, Amounts] | None = None
+    lock: threading.RLock = field(default_factory=threading.RLock)
+
+
+@dataclass(frozen=True)
 class Budget:
-    """An agent's tally, with the use of the agents above and beside it when it is a subagent."""
+    """One model call's view of the limits. Subagents that run in parallel share `unsaved`."""
 
-    limits: Mapping[str, float]
-    tally: Tally
-    pool: Pool | None = None
-    seat: tuple[str | None, str] = (None, "")
+    maxima: Amounts
+    saved: Amounts
+    unsaved: Unsaved
 
-    def used(self) -> tuple[Amounts, Amounts]:
-        """What the user's turn and thread have used."""
-        if self.pool is None:
-            return self.tally.turn, self.tally.thread
-        draws = {**self.pool.draws, self.seat: self.tally.turn}.values()
-        return total([self.pool.turn, *draws]), total([self.pool.thread, *draws])
-
-    def charge(self, amounts: Mapping[str, float]) -> None:
-        with self._shared():
-            self.tally.add(amounts)
-
-    def take_model_call(self) -> str | None:
-        """Count a model call, or name the limit that forbids it."""
-        with self._shared():
-            if not (spent := self._first_spent(_END_THE_TURN)):
-                self.tally.add({"model_calls": 1})
-            return spent
-
-    def take_tool_calls(self, calls: Sequence[ToolCall]) -> dict[str, str]:
-        """Count the calls that fit, in order, and give the limit that each of the rest is beyond."""
-        refused = {}
-        with self._shared():
-            for call in calls:
-                if spent := self._first_spent(tool_counters(call["name"])):
-                    refused[call["id"] or ""] = spent
-                else:
-                    self.tally.add(self.tool_use(call["name"], 1))
-        return refused
-
-    def tool_use(self, tool: str, calls: int) -> Amounts:
-        """Only tools with a limit get a counter, so the tally stays small whatever a model calls."""
-        own, overall = tool_counters(tool)
-        limited = own in self.limits or THREAD + own in self.limits
-        return {own: calls, overall: calls} if limited else {overall: calls}
-
-    def _first_spent(self, counters: Sequence[str]) -> str | None:
-        turn, thread = self.used()
-        for prefix, used in ((THREAD, thread), ("", turn)):
+    def take(self, counters: Sequence[str], *, needs: Sequence[str] = ()) -> str | None:
+        """Count one on each counter, unless one of them or of `needs` is spent: then name that limit."""
+        with self.unsaved.lock:
+            for counter in (*counters, *needs):
+                for name in (THREAD + counter, counter):
+                    if name in self.maxima and self._used(name) >= self.maxima[name]:
+                        return name
             for counter in counters:
-                if (most := self.limits.get(prefix + counter)) is not None and used.get(counter, 0) >= most:
-                    return prefix + counter
+                self.add(counter, 1)
         return None
 
-    @contextmanager
-    def _shared(self) -> Iterator[None]:
-        if self.pool is None:
-            yield
-            return
-        with self.pool.lock:
-            yield
-            self.pool.draws[self.seat] = self.tally.turn
+    def add(self, counter: str, amount: float) -> None:
+        with self.unsaved.lock:
+            used = self.unsaved.used
+            for name in (counter, THREAD + counter):
+                used[name] = used.get(name, 0) + amount
+
+    def hand_over(self, task: str) -> dict[str, float]:
+        """The totals, for graph state to keep from now on."""
+        with self.unsaved.lock:
+            totals = {name: self._used(name) for name in (*self.saved, *self.unsaved.used)}
+            self.unsaved.handed_over, self.unsaved.used = (task, self.unsaved.used), {}
+        return totals
+
+    def take_back(self, task: str, counters: Sequence[str]) -> None:
+        """Count again what this same task has handed over before, since state never got it."""
+        last = self.unsaved.handed_over
+        if last and last[0] == task:
+            self.unsaved.handed_over = None
+            for counter in counters:
+                self.add(counter, last[1].get(counter, 0))
+
+    def _used(self, name: str) -> float:
+        # Rounded, so that ten times 0.1 dollars is one dollar.
+        return round(self.saved.get(name, 0) + self.unsaved.used.get(name, 0), 12)

@@ -1,22 +1,23 @@
-"""The check of numeric options."""
+"""Checks of numeric options."""
 
 import math
-from typing import Any
 
 from lc_middleware_kit.errors import ConfigurationError
 
 
-def check_number(
-    option: str, value: Any, *, whole: bool = False, least: float | None = 0, optional: bool = False
-) -> None:
-    """Refuse all but a finite number of at least `least`, or above zero when that is None."""
-    if value is None and optional:
-        return
-    is_number = isinstance(value, int if whole else int | float) and not isinstance(value, bool)
-    if is_number and math.isfinite(value) and (value > 0 if least is None else value >= least):
-        return
-    kind = "a whole number" if whole else "a number"
-    bound = "above 0" if least is None else f"of at least {least:g}"
-    raise ConfigurationError(
-        f"{option} must be {kind} {bound}{', or None' if optional else ''}: got {value!r}."
-    )
+def whole(option: str, value: object, least: int = 0) -> int:
+    if type(value) is not int or value < least:
+        raise ConfigurationError(f"{option} must be a whole number from {least} up, not {value!r}.")
+    return value
+
+
+def number(option: str, value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < math.inf:
+        raise ConfigurationError(f"{option} must be a finite number from 0 up, not {value!r}.")
+    return value
+
+
+def time_limit(option: str, value: object) -> float | None:
+    if value == 0:
+        raise ConfigurationError(f"{option} must be a number of seconds above 0, or None for no limit.")
+    return None if value is None else number(option, value)

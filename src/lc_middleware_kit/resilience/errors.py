@@ -1,10 +1,9 @@
-"""Why no model answered. Each error is also LangChain's own for that cause, so other layers know it."""
+"""What is raised when no model gives an answer."""
 
 from collections.abc import Sequence
 
 from langchain_core.exceptions import (
     ContextOverflowError,
-    ModelAuthenticationError,
     ModelError,
     ModelInvalidRequestError,
     ModelRefusalError,
@@ -13,53 +12,54 @@ from langchain_core.exceptions import (
 from lc_middleware_kit.errors import KitError
 
 
-class ModelCallError(KitError, ModelError):
-    """No model gave an answer. The provider's own error, with its text, is the `__cause__`.
+class ModelFailedError(KitError, ModelError):
+    """No model gave an answer. It holds none of a provider's text: that is in `__cause__`.
 
     Attributes:
-        failures: Each model that was tried, with the reason for its last failure.
+        failures: The name of each model that was tried, and the reason why it last failed.
     """
 
-    summary = "No model answered"
+    code = "model_error"
+    _summary = "No model answered"
 
-    def __init__(self, failures: Sequence[tuple[str, str]] = ()) -> None:
+    def __init__(self, failures: Sequence[tuple[str, str]]) -> None:
         self.failures = tuple(failures)
         self.args = (self.failures,)
 
     def __str__(self) -> str:
-        return f"{self.summary} ({', '.join(f'{model}: {reason}' for model, reason in self.failures)})."
+        return f"{self._summary}: {', '.join(f'{name} ({reason})' for name, reason in self.failures)}."
 
 
-class ModelUnavailableError(ModelCallError):
-    """The models are down, overloaded, too slow, out of credit or unknown to their provider."""
+class ModelUnavailableError(ModelFailedError):
+    """The models are down, overloaded or too slow. A later turn may work."""
 
     code = "model_unavailable"
 
 
-class ModelAccessError(ModelCallError, ModelAuthenticationError):
-    """The provider rejected the API key or its permissions."""
+class ModelAccessError(ModelFailedError):
+    """Every provider turned the account away."""
 
     code = "model_auth"
-    summary = "The provider rejected the API key or its permissions"
+    _summary = "No model can be used; check the API key, the billing and the model's name"
 
 
-class InvalidRequestError(ModelCallError, ModelInvalidRequestError):
-    """The provider rejected the request itself, so repeating it cannot help."""
-
-    code = "invalid_request"
-    summary = "The provider rejected the request"
-
-
-class PromptTooLongError(ModelCallError, ContextOverflowError):
-    """The conversation does not fit the model's context window."""
-
-    code = "context_overflow"
-    summary = "The conversation does not fit the context window"
-
-
-class ModelRefusedError(ModelCallError, ModelRefusalError):
-    """The model declined to answer. No other model is asked."""
+class ModelRefusedError(ModelFailedError, ModelRefusalError):
+    """The model, or its provider's content filter, declined to answer."""
 
     code = "model_refused"
-    summary = "The model declined to answer"
     raw_message = None
+    _summary = "The model declined to answer"
+
+
+class RequestRejectedError(ModelFailedError, ModelInvalidRequestError):
+    """The provider found the request invalid, so sending it again cannot help."""
+
+    code = "invalid_request"
+    _summary = "The provider rejected the request"
+
+
+class RequestTooLongError(ModelFailedError, ContextOverflowError):
+    """The request does not fit a model's context window, and no other model answered."""
+
+    code = "context_overflow"
+    _summary = "The conversation is too long for the model"

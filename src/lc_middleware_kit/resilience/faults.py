@@ -1,182 +1,252 @@
-"""What an error means. No provider SDK is imported: their errors are known by shape."""
+"""What an error or an unusable reply means: whether to retry, to fall back, and to blame the model.
 
+SDK errors are known by their attributes and class names, so that no SDK has to be imported.
+"""
+
+import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
+from types import MappingProxyType
 from typing import Any
 
-from langchain_core import exceptions as langchain
+from langchain.agents.middleware import PIIDetectionError
+from langchain_core import exceptions as stock
 from langchain_core.messages import AIMessage
+from langchain_core.tools import ToolException
+from langgraph.errors import GraphBubbleUp, is_invalid_resume
 
 from lc_middleware_kit._core.repair import is_thinking
 from lc_middleware_kit.errors import KitError
-from lc_middleware_kit.resilience import errors
+from lc_middleware_kit.resilience.errors import (
+    ModelAccessError,
+    ModelFailedError,
+    ModelRefusedError,
+    ModelUnavailableError,
+    RequestRejectedError,
+    RequestTooLongError,
+)
 
 
 @dataclass(frozen=True)
 class Fault:
-    """A kind of failure, and what to do about it."""
+    """One way for an attempt to fail."""
 
     reason: str
-    error: type[errors.ModelCallError] = errors.ModelUnavailableError
+    raises: type[ModelFailedError] = ModelUnavailableError
     retry: bool = True
     fall_back: bool = True
-    counts: bool = True  # Against the model, in its circuit breaker.
+    blames_model: bool = True
 
 
 TIMEOUT = Fault("timeout")
 CONNECTION = Fault("connection")
 RATE_LIMIT = Fault("rate_limit")
 OVERLOADED = Fault("overloaded")
-SERVER = Fault("server_error")
-EMPTY = Fault("empty_reply")
-BILLING = Fault("billing", retry=False)
-NOT_FOUND = Fault("not_found", retry=False)
-AUTH = Fault("auth", errors.ModelAccessError, retry=False)
+SERVER_ERROR = Fault("server_error")
+CONFLICT = Fault("conflict")
+CUT_OFF = Fault("incomplete_stream")
+EMPTY = Fault("empty_reply", blames_model=False)
 OTHER = Fault("model_error", retry=False)
-OVERFLOW = Fault("context_overflow", errors.PromptTooLongError, retry=False, counts=False)
-INVALID = Fault("invalid_request", errors.InvalidRequestError, retry=False, fall_back=False, counts=False)
-REFUSAL = Fault("refusal", errors.ModelRefusedError, retry=False, fall_back=False, counts=False)
+AUTH = Fault("authentication", ModelAccessError, retry=False)
+BILLING = Fault("billing", ModelAccessError, retry=False)
+FORBIDDEN = Fault("permission_denied", ModelAccessError, retry=False)
+NOT_FOUND = Fault("model_not_found", ModelAccessError, retry=False)
+OVERFLOW = Fault("context_overflow", RequestTooLongError, retry=False, blames_model=False)
+INVALID = Fault("invalid_request", RequestRejectedError, retry=False, fall_back=False, blames_model=False)
+REFUSAL = Fault("refusal", ModelRefusedError, retry=False, fall_back=False, blames_model=False)
 
-_BY_STATUS = {
-    401: AUTH,
-    402: BILLING,
-    403: AUTH,
-    404: NOT_FOUND,
-    408: TIMEOUT,
-    409: SERVER,
-    429: RATE_LIMIT,
-    529: OVERLOADED,
-}
-# An error in the middle of a stream comes with status 200, or none, and only names its type.
-_BY_TYPE = {
-    "api_error": SERVER,
-    "authentication_error": AUTH,
-    "billing_error": BILLING,
-    "invalid_request_error": INVALID,
-    "not_found_error": NOT_FOUND,
-    "overloaded_error": OVERLOADED,
-    "permission_error": AUTH,
-    "rate_limit_error": RATE_LIMIT,
-    "rate_limit_exceeded": RATE_LIMIT,
-    "request_too_large": INVALID,
-    "server_error": SERVER,
-    "timeout_error": TIMEOUT,
-}
-_BY_CLASS: tuple[tuple[Any, Fault], ...] = (
-    (langchain.ModelAuthenticationError | langchain.ModelPermissionDeniedError, AUTH),
-    (langchain.ModelNotFoundError, NOT_FOUND),
-    (langchain.ModelInvalidRequestError, INVALID),
-    (langchain.ModelRateLimitError, RATE_LIMIT),
-    (langchain.ModelTimeoutError | TimeoutError, TIMEOUT),
-    (langchain.ModelConnectionError | langchain.IncompleteStreamError | ConnectionError, CONNECTION),
+_BY_STATUS = MappingProxyType(
+    {
+        401: AUTH,
+        402: BILLING,
+        403: FORBIDDEN,
+        404: NOT_FOUND,
+        408: TIMEOUT,
+        409: CONFLICT,
+        429: RATE_LIMIT,
+        529: OVERLOADED,
+    }
 )
-# The bases in httpx, requests, aiohttp, botocore, the standard library and the provider SDKs.
-_BY_CLASS_NAME = {
-    **dict.fromkeys(["APITimeoutError", "Timeout", "TimeoutException", "ReadTimeoutError"], TIMEOUT),
-    **dict.fromkeys(["APIConnectionError", "TransportError", "ClientConnectionError"], CONNECTION),
-    **dict.fromkeys(["ConnectionError", "ChunkedEncodingError", "URLError", "gaierror"], CONNECTION),
-    "APIError": SERVER,
-    "ContentFilterFinishReasonError": REFUSAL,
-}
-_BILLING_MARKS = ("insufficient_quota", "enforced_spend_limit_reached", "credit balance is too low")
-_REFUSAL_ENDINGS = ("refusal", "content_filter")
+# An error in mid-stream comes after the status 200, and has only its type or code.
+_BY_TYPE = (
+    ("context_length_exceeded", OVERFLOW),
+    ("overloaded_error", OVERLOADED),
+    ("rate_limit_error", RATE_LIMIT),
+    ("rate_limit_exceeded", RATE_LIMIT),
+    ("timeout_error", TIMEOUT),
+    ("authentication_error", AUTH),
+    ("permission_error", FORBIDDEN),
+    ("not_found_error", NOT_FOUND),
+    ("request_too_large", INVALID),
+    ("invalid_request_error", INVALID),
+)
+_BY_CLASS = (
+    (stock.ModelAuthenticationError, AUTH),
+    (stock.ModelPermissionDeniedError, FORBIDDEN),
+    (stock.ModelNotFoundError, NOT_FOUND),
+    (stock.ModelInvalidRequestError, INVALID),
+    (stock.ModelRateLimitError, RATE_LIMIT),
+    (stock.ModelConnectionError, CONNECTION),
+    (stock.IncompleteStreamError, CUT_OFF),
+)
+_BILLING_SIGNS = (
+    "insufficient_quota",
+    "enforced_spend_limit_reached",
+    "billing_error",
+    "credit balance is too low",
+)
+_TIMEOUT_CLASSES = frozenset(
+    {
+        "TimeoutError",
+        "ModelTimeoutError",
+        "APITimeoutError",
+        "TimeoutException",
+        "Timeout",
+        "ReadTimeoutError",
+    }
+)
+_CONNECTION_CLASSES = frozenset(
+    {
+        "ConnectionError",
+        "APIConnectionError",
+        "ClientConnectionError",
+        "NetworkError",
+        "RemoteProtocolError",
+        "ProxyError",
+        "gaierror",
+    }
+)
 _LASTING_TOOL_ERRORS = (
-    *(ArithmeticError, AssertionError, AttributeError, ImportError, LookupError, MemoryError, NameError),
-    *(NotImplementedError, RecursionError, SyntaxError, TypeError, ValueError),
-    *(FileExistsError, FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError),
+    ArithmeticError,
+    AssertionError,
+    AttributeError,
+    FileExistsError,
+    FileNotFoundError,
+    ImportError,
+    IsADirectoryError,
+    LookupError,
+    MemoryError,
+    NameError,
+    NotADirectoryError,
+    NotImplementedError,
+    PermissionError,
+    RecursionError,
+    SyntaxError,
+    ToolException,
+    TypeError,
+    ValueError,
 )
-# The DB-API's names for a statement that will fail again.
-_LASTING_SQL_ERRORS = frozenset({"DataError", "IntegrityError", "NotSupportedError", "ProgrammingError"})
 
 
-def fault_of(error: BaseException) -> Fault | None:
-    """The fault behind an error, or None when that is no provider's or network's doing."""
-    if isinstance(error, KitError):
+def is_signal(error: Exception) -> bool:
+    """Whether an error is a message to a layer further out, and no failure of a model or tool."""
+    return isinstance(error, GraphBubbleUp | KitError | PIIDetectionError) or is_invalid_resume(error)
+
+
+def fault_of(error: Exception) -> Fault | None:
+    """What a model call's error means, or None if it is not the provider's."""
+    if is_signal(error):
         return None
-    if isinstance(error, langchain.ContextOverflowError):
+    if isinstance(error, stock.ContextOverflowError):
         return OVERFLOW
-    if isinstance(error, langchain.ModelRefusalError):
+    if isinstance(error, stock.ModelRefusalError) or "ContentFilterFinishReasonError" in _classes(error):
         return REFUSAL
-    fault = _from_reply(error) or _from_class(error)
-    if fault in (RATE_LIMIT, INVALID, SERVER):
-        text = f"{error} {getattr(error, 'body', '')}"
-        if any(mark in text for mark in _BILLING_MARKS):
-            return BILLING
-    return fault
-
-
-def _from_reply(error: BaseException) -> Fault | None:
-    response = getattr(error, "response", None)
-    statuses = [getattr(error, name, None) for name in ("status_code", "status", "code")]
-    statuses.append(getattr(response, "status_code", None))
-    if isinstance(response, dict):  # botocore
-        statuses.append(response.get("ResponseMetadata", {}).get("HTTPStatusCode"))
-    kinds = [getattr(error, name, None) for name in ("code", "type")]
-    if isinstance(error, ValueError) and error.args and isinstance(body := error.args[0], dict):
-        # ChatOpenAI's way to report a gateway that answers 200 with an error in the body.
-        statuses.append(body.get("code"))
-        kinds.append(body.get("type"))
-    for status in statuses:
-        if isinstance(status, int) and 400 <= status < 600:
-            return _BY_STATUS.get(status, INVALID if status < 500 else SERVER)
-    return next((_BY_TYPE[kind] for kind in kinds if isinstance(kind, str) and kind in _BY_TYPE), None)
-
-
-def _from_class(error: BaseException) -> Fault | None:
-    for classes, fault in _BY_CLASS:
-        if isinstance(error, classes):
-            return fault
-    for base in type(error).__mro__:
-        if base.__name__ in _BY_CLASS_NAME:
-            return _BY_CLASS_NAME[base.__name__]
-    if isinstance(error, langchain.ModelError):
-        return SERVER if error.is_retryable else OTHER
-    return None
+    fault = _fault_by_status(error) or _fault_by_class(error)
+    if fault is None:
+        return None
+    said = f"{getattr(error, 'code', '')} {getattr(error, 'body', '')} {error}"
+    if fault in (RATE_LIMIT, INVALID, SERVER_ERROR) and any(sign in said for sign in _BILLING_SIGNS):
+        return BILLING
+    return REFUSAL if getattr(error, "code", None) == "content_filter" else fault
 
 
 def fault_in(reply: AIMessage) -> Fault | None:
-    """The fault in a reply that arrived as a success."""
-    metadata = reply.response_metadata
-    endings = (metadata.get(key) for key in ("normalized_finish_reason", "finish_reason", "stop_reason"))
+    """What is wrong with a reply that came without an error."""
+    about, extras = reply.response_metadata, reply.additional_kwargs
+    endings = [about.get(key) for key in ("normalized_finish_reason", "finish_reason", "stop_reason")]
     blocks = [reply.content] if isinstance(reply.content, str) else reply.content
     if (
-        any(ending in _REFUSAL_ENDINGS for ending in endings)
-        or reply.additional_kwargs.get("refusal")
+        "refusal" in endings
+        or "content_filter" in endings
+        or extras.get("refusal")
         or any(isinstance(block, dict) and block.get("type") == "refusal" for block in blocks)
     ):
         return REFUSAL
-    calls = reply.tool_calls or reply.invalid_tool_calls
-    return None if calls or any(map(_says_something, blocks)) or "audio" in reply.additional_kwargs else EMPTY
+    if (
+        reply.tool_calls
+        or reply.invalid_tool_calls
+        or extras.get("audio")
+        or any(map(_says_something, blocks))
+    ):
+        return None
+    return OVERFLOW if "context_exceeded" in endings else EMPTY
+
+
+def may_pass(error: Exception) -> bool:
+    """Whether a tool that raised this may work a moment later."""
+    if isinstance(verdict := getattr(error, "is_retryable", None), bool):
+        return verdict
+    fault = _fault_by_status(error) or _fault_by_class(error)
+    if fault is None:
+        return not isinstance(error, _LASTING_TOOL_ERRORS)
+    # From a business API, 409 means that the thing exists or has changed.
+    return fault.retry and fault is not CONFLICT
+
+
+def is_timeout(error: Exception) -> bool:
+    return not _TIMEOUT_CLASSES.isdisjoint(_classes(error))
+
+
+def asked_wait(error: BaseException | None, now: float) -> float | None:
+    """The seconds that a server asked for with `retry-after-ms` or `retry-after`."""
+    headers = getattr(getattr(error, "response", error), "headers", None)
+    if not isinstance(headers, Mapping):
+        return None
+    found = {str(name).lower(): str(value) for name, value in headers.items()}
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
+        with suppress(KeyError, ValueError):
+            if math.isfinite(seconds := float(found[name]) * unit):
+                return max(0.0, seconds)
+    with suppress(ValueError, OverflowError):
+        if date := parsedate_tz(found.get("retry-after", "")):
+            return max(0.0, mktime_tz(date) - now)
+    return None
+
+
+def _fault_by_status(error: Exception) -> Fault | None:
+    response = getattr(error, "response", None)
+    given = (
+        getattr(holder, name, None) for holder in (error, response) for name in ("status_code", "status")
+    )
+    status = next((value for value in given if isinstance(value, int)), None)
+    if status is None or status < 400:
+        return None
+    return _BY_STATUS.get(status, INVALID if status < 500 else SERVER_ERROR)
+
+
+def _fault_by_class(error: Exception) -> Fault | None:
+    if is_timeout(error):
+        return TIMEOUT
+    if fault := next((fault for kind, fault in _BY_CLASS if isinstance(error, kind)), None):
+        return fault
+    if isinstance(error, stock.ModelError):
+        return SERVER_ERROR if error.is_retryable else OTHER
+    classes = _classes(error)
+    if not _CONNECTION_CLASSES.isdisjoint(classes):
+        return CONNECTION
+    if "APIError" in classes or getattr(error, "status_code", None) == 200:
+        labels = (getattr(error, "code", None), getattr(error, "type", None))
+        return next((fault for label, fault in _BY_TYPE if label in labels), SERVER_ERROR)
+    return None
+
+
+def _classes(error: Exception) -> list[str]:
+    return [kind.__name__ for kind in type(error).__mro__]
 
 
 def _says_something(block: str | dict[str, Any]) -> bool:
-    if isinstance(block, dict) and block.get("type") != "text":
-        return not is_thinking(block)
-    return bool((block if isinstance(block, str) else block.get("text", "")).strip())
-
-
-def can_pass(error: Exception) -> bool:
-    """Whether a tool that raised this might succeed with the same arguments."""
-    if fault := fault_of(error):
-        return fault.retry
-    if isinstance(verdict := getattr(error, "is_retryable", None), bool):
-        return verdict
-    bases = (base.__name__ for base in type(error).__mro__)
-    return not isinstance(error, _LASTING_TOOL_ERRORS) and _LASTING_SQL_ERRORS.isdisjoint(bases)
-
-
-def asked_wait(error: BaseException | None, now: float) -> float:
-    """The seconds that a reply's `Retry-After` asks for, or 0."""
-    found = getattr(getattr(error, "response", None), "headers", None) or getattr(error, "headers", None)
-    if found is None or not hasattr(found, "items"):
-        return 0.0
-    headers: Mapping[str, str] = {str(name).lower(): str(value) for name, value in found.items()}
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
-        with suppress(KeyError, ValueError):
-            return max(0.0, float(headers[name]) * unit)
-    with suppress(ValueError, OverflowError):
-        if date := parsedate_tz(headers.get("retry-after", "")):
-            return max(0.0, mktime_tz(date) - now)
-    return 0.0
+    if isinstance(block, str):
+        return bool(block.strip())
+    return bool(block.get("text", "").strip()) if block.get("type") == "text" else not is_thinking(block)

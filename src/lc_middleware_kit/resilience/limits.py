@@ -1,14 +1,16 @@
-"""Limits that hold across resumes, restarts, parallel calls and subagents."""
+"""Limits on calls, tokens and cost, for each turn and each thread."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from contextvars import ContextVar
-from typing import Annotated, Any, NotRequired
+from dataclasses import replace
+from typing import Annotated, Any, NotRequired, cast
 
 from langchain.agents.middleware import AgentState, ModelRequest, ToolCallRequest
 from langchain.agents.middleware.types import PrivateStateAttr
-from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
-from langgraph.channels import UntrackedValue
+from langchain_core.messages import AIMessage, BaseMessage, convert_to_messages
+from langchain_core.runnables import RunnableConfig
 from langgraph.config import get_config
+from langgraph.runtime import ExecutionInfo
 from langgraph.types import Command
 
 from lc_middleware_kit._core.io import IO
@@ -21,55 +23,56 @@ from lc_middleware_kit._core.layer import (
     ToolResult,
     with_update,
 )
-from lc_middleware_kit._core.notes import annotate, answer, notes, outcome_of, tool_messages
+from lc_middleware_kit._core.models import declared_name, model_name
+from lc_middleware_kit._core.notes import annotate, answer, tool_messages
 from lc_middleware_kit._core.recent import Recent
+from lc_middleware_kit._core.stored import check_version
+from lc_middleware_kit._core.tokens import count_message
 from lc_middleware_kit._core.turn import Request, graph_namespace, is_from_user, thread_id, turn_id
-from lc_middleware_kit._core.upstream import checkpointer_of
-from lc_middleware_kit._core.usage import metered
+from lc_middleware_kit._core.upstream import checkpointer_of, first_step
+from lc_middleware_kit._core.usage import Usage, metered
 from lc_middleware_kit.errors import ConfigurationError, LimitReachedError
-from lc_middleware_kit.log import ExecutionLog
-from lc_middleware_kit.log.store import own_or_given
-from lc_middleware_kit.resilience.budget import THREAD, Budget
-from lc_middleware_kit.resilience.checks import check_number
-from lc_middleware_kit.resilience.meter import Meter, usage_of
-from lc_middleware_kit.resilience.tally import Amounts, Pool, Tally, total
+from lc_middleware_kit.log.store import ExecutionLog, own_or_given
+from lc_middleware_kit.resilience.budget import THREAD, VERSION, Budget, Tally, Unsaved, thread_part
+from lc_middleware_kit.resilience.checks import number, whole
+from lc_middleware_kit.resilience.prices import Prices
 
-_TALLY = "lc_kit_limits"
-_RUNNING = "lc_kit_limits_running"
-_REMEMBERED = 1_000
-_DID_NOT_RUN = ("refused", "rejected", "cancelled")
+_KEY = "lc_kit_limits"
+_THREADS_REMEMBERED = 1_000
+_SPENDING = ("tokens", "cost")
+
+# The tool calls that the running code is inside of, outermost first, each with the layer that let it run.
+_callers: ContextVar[tuple[tuple[object, ToolCallRequest], ...]] = ContextVar("lc_kit_callers", default=())
 
 
 class LimitsState(AgentState[Any]):
-    lc_kit_limits: NotRequired[Annotated[dict[str, Any], PrivateStateAttr]]
-    # Never saved, so it is set from a run's first model call to that run's end.
-    lc_kit_limits_running: NotRequired[Annotated[bool, UntrackedValue, PrivateStateAttr]]
+    lc_kit_limits: NotRequired[Annotated[Tally, PrivateStateAttr]]
 
 
 class LimitsMiddleware(ModelLayer, ToolLayer):
-    """Limits what one user turn, or a whole thread, may use. None is no limit.
+    """Bounds what one user turn, and a whole thread, may use. The counts outlive resumes and restarts.
 
-    A spent tool limit refuses the calls beyond it, and the model still answers. Any other limit ends
-    the turn with `LimitReachedError`, before the next model call. A subagent that is given the same
-    instance draws on the same budget.
+    A spent tool limit refuses the calls beyond it, and the model still answers. Any other raises
+    `LimitReachedError` in place of the next model call. None means no limit. A subagent that is given
+    the same instance spends from its parent's limits.
 
     Args:
         model_calls: Model calls in a turn. Retries, summaries and selections are not counted.
-        tool_calls: Tool calls in a turn.
-        tool_limits: Calls in a turn, for each named tool.
+        tool_calls: Calls of all tools in a turn.
+        tool_limits: Calls in a turn, by tool name.
         tokens: Input and output tokens in a turn, with those of retries, summaries and selections.
-        cost: US dollars for those tokens.
-        thread_model_calls: As `model_calls`, for the whole thread. Thread limits need a checkpointer.
-        thread_tool_calls: As `tool_calls`, for the whole thread.
-        thread_tool_limits: As `tool_limits`, for the whole thread.
-        thread_tokens: As `tokens`, for the whole thread.
-        thread_cost: As `cost`, for the whole thread.
-        prices: US dollars per million input and output tokens, by model name. Other models' prices come
-            from the `prices` extra.
-        log: Where `limit` events go.
+        cost: US dollars for those tokens. A model whose price is unknown is an error.
+        thread_model_calls: As `model_calls`, for a thread. Thread limits need a checkpointer.
+        thread_tool_calls: As `tool_calls`, for a thread.
+        thread_tool_limits: As `tool_limits`, for a thread.
+        thread_tokens: As `tokens`, for a thread.
+        thread_cost: As `cost`, for a thread.
+        prices: Dollars for a million input and output tokens, by model name. They come before those
+            of the `prices` extra.
+        log: Where to record `limit` events. The default is a log of its own.
 
     Attributes:
-        log: The log, which is this layer's own if none was given.
+        log: The log in use.
         needs_checkpointer: Whether there is a thread limit.
     """
 
@@ -91,158 +94,170 @@ class LimitsMiddleware(ModelLayer, ToolLayer):
         prices: Mapping[str, tuple[float, float]] | None = None,
         log: ExecutionLog | None = None,
     ) -> None:
-        super().__init__()
-        self._limits = {
-            **_read_limits("", model_calls, tool_calls, tool_limits, tokens, cost),
-            **_read_limits(
+        self.log = own_or_given(log)
+        self._maxima = {
+            **_maxima("", model_calls, tool_calls, tool_limits, tokens, cost),
+            **_maxima(
                 THREAD, thread_model_calls, thread_tool_calls, thread_tool_limits, thread_tokens, thread_cost
             ),
         }
+        self.needs_checkpointer = bool(thread_part(self._maxima))
         self._named = {
-            "tool_limits": [*(tool_limits or ())],
-            "thread_tool_limits": [*(thread_tool_limits or ())],
+            "tool_limits": {*(tool_limits or ())},
+            "thread_tool_limits": {*(thread_tool_limits or ())},
         }
-        self._meter = Meter(prices or {}, priced=cost is not None or thread_cost is not None)
-        self.log = own_or_given(log)
-        self.needs_checkpointer = any(name.startswith(THREAD) for name in self._limits)
-        # Set while a tool runs, for any subagent that it starts: the caller's budget and the tool call.
-        self._caller: ContextVar[tuple[Budget, ToolCallRequest] | None] = ContextVar("caller", default=None)
-        self._pools: Recent[tuple[str | None, str], Pool] = Recent(_REMEMBERED)
-        # A call that raises cannot write to state, so what it used waits for the thread's next call.
-        self._unsaved: Recent[str | None, Amounts] = Recent(_REMEMBERED)
+        self._counters = {name.removeprefix(THREAD) for name in self._maxima}
+        self._prices = Prices(prices or {})
+        self._unsaved: Recent[Hashable, Unsaved] = Recent(_THREADS_REMEMBERED)
 
     def named_tools(self) -> Mapping[str, Collection[str]]:
-        return self._named
+        return {option: tools for option, tools in self._named.items() if tools or option == "tool_limits"}
 
     def remaining(self, state: Mapping[str, Any]) -> dict[str, float]:
-        """What each limit has left, in a thread's latest turn or in the whole thread.
+        """What is left of each limit, in a thread and in its latest turn.
 
         Args:
             state: The thread's state: `agent.get_state(config).values`.
 
         Returns:
-            The amounts by limit, such as `{"model_calls": 23, "tool_limits[search_web]": 1}`.
+            An amount for each limit that is set, such as `model_calls` or `tool_limits[search_web]`.
         """
-        tally = Tally.load(state.get(_TALLY))
-        used = {**tally.turn, **{THREAD + name: amount for name, amount in tally.thread.items()}}
-        return {name: max(most - used.get(name, 0), 0) for name, most in self._limits.items()}
+        used = tally["used"] if (tally := _stored(state)) else {}
+        return {name: max(0, maximum - used.get(name, 0)) for name, maximum in self._maxima.items()}
 
     async def _around_model(self, request: ModelRequest[Any], call: CallModel, io: IO) -> ModelResult:
-        budget = self._budget(request)
-        if self.needs_checkpointer and budget.pool is None and checkpointer_of(get_config()) is None:
-            raise ConfigurationError(
-                "A thread limit needs a checkpointer to keep its count: pass checkpointer= to the agent."
-            )
-        thread = thread_id(request) if self.needs_checkpointer and budget.pool is None else None
-        tally = budget.tally
-        _catch_up(budget, request)
-        if unsaved := self._unsaved.get(thread) or {}:
-            tally.thread = total([tally.thread, unsaved])
+        config = get_config()
+        parent = next((asked for layer, asked in _callers.get() if layer is self), None)
+        tally = _current(request, config)
+        if parent is None:
+            budget = self._budget(request, config, tally)
+            budget.take_back(_task(request), _SPENDING)
+        else:
+            outer = parent.runtime.config
+            budget = self._budget(parent, outer, _stored(parent.state) or _current(parent, outer))
+        if "cost" in self._counters and (name := declared_name(request.model)):
+            self._prices.cost(Usage(name, 0, 0))  # An unknown price fails before anything is spent.
+        if limit := budget.take(["model_calls"], needs=_SPENDING):
+            self.log.record(request, "limit", limit, "reached")
+            raise LimitReachedError(limit, self._maxima[limit])
         with metered() as spent:
             try:
-                if limit := budget.take_model_call():
-                    self.log.record(request, "limit", limit, "reached")
-                    raise LimitReachedError(limit, self._limits[limit])
                 response = await call(request)
+                spent += (self._usage(request, m) for m in response.result if isinstance(m, AIMessage))
             except BaseException:
-                if thread and spent:
-                    self._unsaved.put(thread, total([unsaved, self._meter.amounts(spent)]))
+                budget.add("model_calls", -1)
                 raise
-        self._unsaved.discard(thread)
-        replies = [message for message in response.result if isinstance(message, AIMessage)]
-        budget.charge(self._meter.amounts([*spent, *(usage_of(reply, request) for reply in replies)]))
-        # The whole batch is decided here, once, so neither parallel calls nor a resume can race.
-        answered = {message.tool_call_id for message in tool_messages(response.result)}
-        calls = [each for reply in replies for each in reply.tool_calls]
-        tally.reply_id = (replies[-1].id or "") if calls else None
-        tally.refused = budget.take_tool_calls([each for each in calls if each["id"] not in answered])
-        for each in calls:
-            if limit := tally.refused.get(each["id"] or ""):
-                self.log.record(request, "limit", limit, "refused", tools=(each["name"],))
-        update: dict[str, Any] = {_TALLY: tally.dump()}
-        return with_update(response, update if _RUNNING in request.state else {**update, _RUNNING: True})
+            finally:
+                self._charge(budget, spent)
+        tally["refused"] = self._refusals(request, response.result, budget)
+        if parent is None:
+            tally["used"] = budget.hand_over(_task(request))
+        return with_update(response, {_KEY: tally})
 
     async def _around_tool(self, request: ToolCallRequest, call: CallTool, io: IO) -> ToolResult:
-        budget, call_id = self._budget(request), request.tool_call["id"] or ""
-        if limit := budget.tally.refused.get(call_id):
-            text = f"Not run: the limit {limit} is spent. Do not call it again; answer with what you have."
-            return annotate(answer(request.tool_call, "limited", text), limit=limit)
-        token = self._caller.set((budget, request))
+        asked, tally = request.tool_call, _stored(request.state)
+        if tally and (limit := tally["refused"].get(str(asked["id"]))):
+            span = "conversation" if limit.startswith(THREAD) else "turn"
+            text = f"Not run: the limit {limit} is spent for this {span}. Answer with what you have."
+            return annotate(answer(asked, "limited", text), limit=limit)
+        token = _callers.set((*_callers.get(), (self, request)))
         try:
-            result = await call(request)
-        except LimitReachedError:
-            if not self._drawn_by(request):
-                raise
-            # The budget is this agent's too: its next model call ends the turn, with this call answered.
-            result = answer(request.tool_call, "error", "The subagent was stopped by a limit.")
+            return cast("ToolResult", _within_the_turn(await call(request)))
         finally:
-            self._caller.reset(token)
-        if used := total(self._drawn_by(request)):
-            for message in tool_messages(result)[:1]:
-                annotate(message, used=used)
-        _mark_injected(result)
-        return result
+            _callers.reset(token)
 
-    def _budget(self, request: Request) -> Budget:
-        tally = Tally.load(request.state.get(_TALLY))
-        if (caller := self._caller.get()) is None:
-            return Budget(self._limits, tally)
-        above, delegating = caller
-        pool = self._pools.setdefault(_batch(delegating), Pool(*above.used()))
-        return Budget(self._limits, tally, pool, (delegating.tool_call["id"], graph_namespace(get_config())))
+    def _budget(self, request: Request, config: RunnableConfig, tally: Tally) -> Budget:
+        place: Hashable = tally["origin"]
+        if checkpointer_of(config) is not None:
+            place = (thread_id(request), graph_namespace(config))
+        elif self.needs_checkpointer:
+            limits = ", ".join(thread_part(self._maxima))
+            raise ConfigurationError(
+                f"A thread limit ({limits}) needs a checkpointer: pass one to create_agent."
+            )
+        unsaved = self._unsaved.get(place) or self._unsaved.setdefault(place, Unsaved(tally["turn"]))
+        with unsaved.lock:
+            if unsaved.turn != tally["turn"]:
+                unsaved.turn, unsaved.used = tally["turn"], thread_part(unsaved.used)
+        return Budget(self._maxima, tally["used"], unsaved)
 
-    def _drawn_by(self, request: ToolCallRequest) -> list[Amounts]:
-        """What each subagent that this tool call started has used."""
-        draws = {**pool.draws} if (pool := self._pools.get(_batch(request))) else {}
-        return [used for (call_id, _), used in draws.items() if call_id == request.tool_call["id"]]
+    def _usage(self, request: ModelRequest[Any], reply: AIMessage) -> Usage:
+        usage = Usage.of(reply)
+        if not usage.input_tokens and not self._counters.isdisjoint(_SPENDING):
+            # Some servers report no usage, above all in a stream. A limit has to hold there too.
+            sent = [*filter(None, [request.system_message]), *request.messages]
+            usage = replace(
+                usage, input_tokens=sum(map(count_message, sent)), output_tokens=count_message(reply)
+            )
+        return usage if usage.model else replace(usage, model=model_name(request.model))
+
+    def _charge(self, budget: Budget, spent: Sequence[Usage]) -> None:
+        budget.add("tokens", sum(usage.input_tokens + usage.output_tokens for usage in spent))
+        if "cost" in self._counters:
+            budget.add("cost", sum(map(self._prices.cost, spent)))
+
+    def _refusals(self, request: Request, result: Sequence[BaseMessage], budget: Budget) -> dict[str, str]:
+        """Decide on a whole batch here, in order, so that neither a race nor a replay can change it."""
+        answered = {message.tool_call_id for message in tool_messages(result)}  # Structured output.
+        refused = {}
+        for asked in (c for reply in result if isinstance(reply, AIMessage) for c in reply.tool_calls):
+            own = f"tool_limits[{asked['name']}]"
+            counters = [own, "tool_calls"] if own in self._counters else ["tool_calls"]
+            if asked["id"] not in answered and (limit := budget.take(counters)):
+                refused[str(asked["id"])] = limit
+                self.log.record(request, "limit", limit, "refused")
+        return refused
 
 
-def _batch(request: ToolCallRequest) -> tuple[str | None, str]:
-    info = request.runtime.execution_info
-    return thread_id(request), info.checkpoint_id if info else ""
-
-
-def _read_limits(
-    prefix: str, model_calls: Any, tool_calls: Any, tool_limits: Any, tokens: Any, cost: Any
+def _maxima(
+    scope: str, model_calls: object, tool_calls: object, by_tool: object, tokens: object, cost: object
 ) -> dict[str, float]:
-    tools = tool_limits or {}
-    if not isinstance(tools, Mapping) or not all(isinstance(tool, str) for tool in tools):
-        raise ConfigurationError(f"{prefix}tool_limits must map tool names to numbers of calls.")
-    limits = {"model_calls": model_calls, "tool_calls": tool_calls, "tokens": tokens, "cost": cost}
-    limits |= {f"tool_limits[{tool}]": most for tool, most in tools.items()}
-    for name, most in limits.items():
-        least = 0 if name.startswith("tool_") else None
-        check_number(prefix + name, most, whole=name != "cost", least=least, optional=True)
-    return {prefix + name: most for name, most in limits.items() if most is not None}
+    by_tool = {} if by_tool is None else by_tool
+    if not isinstance(by_tool, Mapping) or not all(name and isinstance(name, str) for name in by_tool):
+        raise ConfigurationError(f"{scope}tool_limits must map tool names to numbers of calls.")
+    given = {"model_calls": model_calls, "tool_calls": tool_calls, "tokens": tokens, "cost": cost}
+    given |= {f"tool_limits[{name}]": maximum for name, maximum in by_tool.items()}
+    return {
+        scope + name: (number if name == "cost" else whole)(scope + name, maximum)
+        for name, maximum in given.items()
+        if maximum is not None
+    }
 
 
-def _catch_up(budget: Budget, request: ModelRequest[Any]) -> None:
-    """Bring the tally up to date with what has happened since the last model call."""
-    tally = budget.tally
-    for result in _results_of(tally.reply_id, request.state["messages"]):
-        if outcome_of(result) in _DID_NOT_RUN and result.tool_call_id not in tally.refused:
-            tally.add(budget.tool_use(result.name or "", -1))
-        if used := notes(result).get("used"):
-            tally.add(used)
-    # Only a new run can begin a turn: a user-role message that appears within one is a layer's.
-    latest = turn_id(request) or tally.turn_id
-    if _RUNNING not in request.state and (latest != tally.turn_id or tally.reply_id is None):
-        tally.turn = {}
-    tally.turn_id = latest
+def _stored(state: Mapping[str, Any]) -> Tally | None:
+    if tally := state.get(_KEY):
+        check_version("This thread's record of its limits", tally, VERSION)
+    return tally
 
 
-def _results_of(reply_id: str | None, messages: list[AnyMessage]) -> list[ToolMessage]:
-    if reply_id is not None:
-        for index in range(len(messages) - 1, -1, -1):
-            if messages[index].type == "ai":
-                return tool_messages(messages[index + 1 :]) if messages[index].id == reply_id else []
-    return []
+def _current(request: Request, config: RunnableConfig) -> Tally:
+    """The stored tally, without the turn's part if a new turn has begun."""
+    turn, run, stored = turn_id(request), first_step(config), _stored(request.state)
+    if stored is None:
+        return Tally(version=VERSION, origin=_task(request), turn=turn, run=run, used={}, refused={})
+    # A user's message starts a run. One that appears in the middle of a run is some middleware's.
+    is_new = turn not in (None, stored["turn"]) and run != stored["run"]
+    used = thread_part(stored["used"]) if is_new else stored["used"]
+    return {**stored, "turn": turn or stored["turn"], "run": run, "used": used}
 
 
-def _mark_injected(result: object) -> None:
-    """Mark the user-role messages that a tool adds, so that none looks like the start of a turn."""
-    for command in result if isinstance(result, list) else [result]:
-        if isinstance(command, Command) and isinstance(command.update, dict):
-            added = command.update.get("messages")
-            for message in filter(is_from_user, added if isinstance(added, list) else ()):
-                message.additional_kwargs = {**message.additional_kwargs, "lc_source": "tool"}
+def _task(request: Request) -> str:
+    return cast("ExecutionInfo", request.runtime.execution_info).task_id
+
+
+def _within_the_turn(result: object) -> object:
+    """Mark the user-role messages that a tool adds, or each would begin a turn with fresh limits."""
+    if isinstance(result, list):
+        return [_within_the_turn(item) for item in result]
+    if not isinstance(result, Command) or result.graph or not isinstance(result.update, dict):
+        return result
+    if not isinstance(added := result.update.get("messages"), list):
+        return result
+    messages = [
+        message.model_copy(update={"additional_kwargs": {**message.additional_kwargs, "lc_source": "tool"}})
+        # One with an id may be the user's own, which the tool hands back.
+        if is_from_user(message) and message.id is None
+        else message
+        for message in convert_to_messages(added)
+    ]
+    return replace(result, update={**result.update, "messages": messages})

@@ -1,145 +1,180 @@
-"""The one layer that retries."""
+"""Retries, fallback, circuit breakers and timeouts, in one layer."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+import math
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from itertools import count
 from random import Random
-from typing import Any
+from typing import Any, TypeAlias
 
 from langchain.agents.middleware import ModelRequest, ToolCallRequest
 from langchain_core.language_models import BaseChatModel
-from langchain_core.runnables import Runnable
+from langchain_core.runnables import RunnableBinding
+from pydantic import SecretStr
 
 from lc_middleware_kit._core.clock import Clock
 from lc_middleware_kit._core.io import IO
 from lc_middleware_kit._core.layer import CallModel, CallTool, ModelLayer, ModelResult, ToolLayer, ToolResult
-from lc_middleware_kit._core.models import Clients, load_model
+from lc_middleware_kit._core.models import Clients, load_model, model_name
+from lc_middleware_kit._core.notes import answer, error_kind, error_place, is_approved
 from lc_middleware_kit._core.options import Names, names
-from lc_middleware_kit._core.repair import answer_open_calls
-from lc_middleware_kit._core.timeouts import TimeLimiter
+from lc_middleware_kit._core.recent import Recent
+from lc_middleware_kit._core.repair import answer_open_calls, outcome_unknown
+from lc_middleware_kit._core.timeouts import TimeLimiter, TimeLimitError
 from lc_middleware_kit.errors import ConfigurationError
-from lc_middleware_kit.log import ExecutionLog
-from lc_middleware_kit.log.store import own_or_given
+from lc_middleware_kit.log.store import ExecutionLog, own_or_given
 from lc_middleware_kit.resilience.backoff import Backoff
 from lc_middleware_kit.resilience.breaker import Breaker, Circuit
-from lc_middleware_kit.resilience.checks import check_number
-from lc_middleware_kit.resilience.faults import can_pass
-from lc_middleware_kit.resilience.model_calls import ModelCall, ModelPolicy
-from lc_middleware_kit.resilience.routes import Routes
-from lc_middleware_kit.resilience.tool_calls import ToolPolicy
+from lc_middleware_kit.resilience.checks import number, time_limit, whole
+from lc_middleware_kit.resilience.failover import Failover, Policy, Route, logger
+from lc_middleware_kit.resilience.faults import is_signal, is_timeout, may_pass
 
-RetryOn = type[Exception] | tuple[type[Exception], ...] | Callable[[Exception], bool]
+RetryOn: TypeAlias = type[Exception] | tuple[type[Exception], ...] | Callable[[Exception], bool]
+
+_MODELS_REMEMBERED = 1_000
+_SHORTEST_DEFAULT_DEADLINE = 240
+_ADDRESS_FIELDS = ("_url", "_base", "endpoint", "deployment_name", "region_name", "location")
 
 
 class ResilienceMiddleware(ModelLayer, ToolLayer):
-    """Retries models and listed tools, falls back to other models, and bounds every wait.
+    """Keeps a turn going when a model or a tool fails. It switches the SDKs' own retries off.
 
-    It owns retries: those of the provider SDKs are switched off. When no model answers, it raises a
-    `ModelCallError`. When a tool fails, the model is told the error's kind and the turn goes on.
+    When no model answers it raises a `ModelFailedError`. When a tool fails, the model is told the
+    error's kind, without its text, and the turn goes on.
 
     Args:
-        fallback_models: Models to try, in order, when the agent's own fails. Any provider will do.
-        retry_tools: The tools that are safe to run again. No other is ever retried.
-        max_retries: Retries after the first attempt, for each model and each listed tool.
-        timeout: Seconds for one model attempt, from the request to the last token.
-        deadline: Seconds for a whole model call, with its retries, waits and fallbacks. By default
-            180, or three times `timeout` if that is more.
-        tool_timeout: Seconds for one run of a tool, after which its outcome is reported as unknown.
-        retry_on: The errors of listed tools to retry: classes, or a function that decides. By default,
-            all but those that would come again, such as `ValueError` or a 404.
+        fallback_models: The models to try, in order, when the agent's own fails.
+        retry_tools: The tools that are safe to run again. No other tool is retried.
+        max_retries: Retries for each model, and for each listed tool.
+        timeout: Seconds for each attempt at a model, or None for no limit.
+        deadline: Seconds for a whole model call, with its retries and fallbacks. The default is four
+            times `timeout`, and at least 240.
+        tool_timeout: Seconds for each attempt at a tool. Past it, the outcome is reported as unknown.
+        retry_on: The errors for which a listed tool is retried, as classes or a function. The default
+            is those that can pass.
         initial_delay: Seconds before the first retry.
-        backoff_factor: What each further delay is multiplied by.
-        max_delay: The longest wait. A longer `Retry-After` ends the retries.
+        backoff_factor: What each later delay is multiplied by.
+        max_delay: The longest delay, and the longest `Retry-After` that is waited for.
         jitter: Whether to vary each delay by up to a quarter.
-        failure_threshold: Failed attempts in a row that open a model's circuit.
-        cooldown: Seconds until an open circuit lets a probe through.
-        log: Where `retry`, `fallback` and `circuit` events go.
-        clock: Tells the time and sleeps. Tests pass a `FakeClock`.
+        failure_threshold: The failed attempts in a row that open a model's breaker.
+        cooldown: Seconds for which a model with an open breaker is passed over.
+        clock: The clock for delays, the deadline and the cooldown, such as a `FakeClock`.
         random: The source of jitter.
+        log: Where to record `retry`, `fallback` and `circuit` events. The default is a log of its own.
 
     Attributes:
-        log: The log, which is this layer's own if none was given.
+        log: The log in use.
+        max_retries: As given.
     """
 
     def __init__(
         self,
         *,
-        fallback_models: str | BaseChatModel | Iterable[str | BaseChatModel] = (),
+        fallback_models: Sequence[str | BaseChatModel] = (),
         retry_tools: Names = (),
         max_retries: int = 2,
         timeout: float | None = 60,
         deadline: float | None = None,
         tool_timeout: float | None = None,
-        retry_on: RetryOn = can_pass,
+        retry_on: RetryOn = may_pass,
         initial_delay: float = 0.25,
         backoff_factor: float = 2.0,
-        max_delay: float = 60,
+        max_delay: float = 60.0,
         jitter: bool = True,
         failure_threshold: int = 5,
-        cooldown: float = 30,
-        log: ExecutionLog | None = None,
+        cooldown: float = 30.0,
         clock: Clock | None = None,
         random: Random | None = None,
+        log: ExecutionLog | None = None,
     ) -> None:
-        super().__init__()
-        for option, seconds in {
-            "timeout": timeout,
-            "deadline": deadline,
-            "tool_timeout": tool_timeout,
-        }.items():
-            check_number(option, seconds, least=None, optional=True)
-        check_number("failure_threshold", failure_threshold, whole=True, least=1)
-        check_number("cooldown", cooldown)
-        if deadline is None and timeout is not None:
-            deadline = max(180, 3 * timeout)
         self.log = own_or_given(log)
-        backoff = Backoff(
-            max_retries=max_retries,
-            initial_delay=initial_delay,
-            backoff_factor=backoff_factor,
-            max_delay=max_delay,
-            jitter=jitter,
-            clock=clock or Clock(),
-            random=random or Random(),
+        self.max_retries = whole("max_retries", max_retries)
+        self._retry_tools = names("retry_tools", retry_tools)
+        self._retry_on = _as_predicate(retry_on)
+        self._tool_timeout = time_limit("tool_timeout", tool_timeout)
+        self._threshold = whole("failure_threshold", failure_threshold, 1)
+        self._cooldown = number("cooldown", cooldown)
+        self._backoff = Backoff(
+            max_retries,
+            number("initial_delay", initial_delay),
+            number("backoff_factor", backoff_factor),
+            number("max_delay", max_delay),
+            jitter,
+            clock or Clock(),
+            random or Random(),
         )
-        limiter = TimeLimiter()
-        self._models = ModelPolicy(backoff, timeout, deadline, limiter, self.log)
-        self._tools = ToolPolicy(
-            backoff, names("retry_tools", retry_tools), _as_test(retry_on), tool_timeout, limiter, self.log
-        )
-        self._routes = Routes(
-            Clients(timeout), lambda model: Breaker(model, failure_threshold, cooldown, backoff.clock)
-        )
-        self._fallbacks = _load_all(fallback_models)
-
-    def circuits(self) -> list[Circuit]:
-        """The breaker of each model that a call has had on its list, by name."""
-        return self._routes.circuits()
+        seconds = time_limit("timeout", timeout) or math.inf
+        total = time_limit("deadline", deadline) or max(4 * seconds, _SHORTEST_DEFAULT_DEADLINE)
+        clients = Clients(min(seconds, total) if total < math.inf else None)
+        self._policy = Policy(self._backoff, seconds, total, clients, TimeLimiter(), self.log)
+        self._fallbacks = [Route(model, self._new_breaker(model)) for model in _loaded(fallback_models)]
+        self._breakers: Recent[Hashable, Breaker] = Recent(_MODELS_REMEMBERED)
 
     def named_tools(self) -> Mapping[str, Collection[str]]:
-        return {"retry_tools": self._tools.retry_tools}
+        return {"retry_tools": self._retry_tools}
+
+    def circuits(self) -> list[Circuit]:
+        """The breaker of each main model that has been called, and then of each fallback."""
+        breakers = [breaker for _, breaker in self._breakers.items()]
+        return [breaker.snapshot() for breaker in (*breakers, *(route.breaker for route in self._fallbacks))]
 
     async def _around_model(self, request: ModelRequest[Any], call: CallModel, io: IO) -> ModelResult:
         if (messages := answer_open_calls(request.messages)) is not request.messages:
             request = request.override(messages=messages)
-        routes = [self._routes.to(model) for model in (request.model, *self._fallbacks)]
-        return await ModelCall(self._models, routes, request, call, io).run()
+        model, key = request.model, _identity(request.model)
+        breaker = self._breakers.get(key) or self._breakers.setdefault(key, self._new_breaker(model))
+        routes = [Route(model, breaker), *(route for route in self._fallbacks if route.model is not model)]
+        return await Failover(self._policy, routes, request, call, io).response()
 
     async def _around_tool(self, request: ToolCallRequest, call: CallTool, io: IO) -> ToolResult:
-        return await self._tools.run(request, call, io)
+        asked, attempts = request.tool_call, count()
+        while True:
+            try:
+                return await self._policy.limiter.run(lambda: call(request), self._tool_timeout, io)
+            except TimeLimitError:
+                # It may still be running, so even a listed tool is not started again.
+                return outcome_unknown(asked, "timed out")
+            except Exception as error:
+                if is_signal(error) or is_approved(asked):
+                    raise
+                kind, delay = error_kind(error), None
+                if asked["name"] in self._retry_tools and self._retry_on(error):
+                    delay = self._backoff.delay(next(attempts), error, math.inf)
+                if delay is None:
+                    logger.warning(
+                        "The tool %s failed with %s at %s", asked["name"], kind, error_place(error)
+                    )
+                    if is_timeout(error):
+                        return outcome_unknown(asked, f"timed out ({kind})")
+                    return answer(asked, "error", f"The tool failed with {kind}.")
+            self.log.record(request, "retry", asked["name"], "scheduled", reason=kind, duration=delay)
+            await self._backoff.wait(delay, io)
+
+    def _new_breaker(self, model: BaseChatModel) -> Breaker:
+        return Breaker(model_name(model), self._threshold, self._cooldown, self._backoff.clock)
 
 
-def _load_all(models: Any) -> list[BaseChatModel]:
-    listed = (
-        list(models) if isinstance(models, Iterable) and not isinstance(models, str | Runnable) else [models]
-    )
-    if not all(isinstance(model, str | Runnable) for model in listed):
-        raise ConfigurationError("fallback_models must list chat models, or names such as 'provider:model'.")
-    return [load_model(model) for model in listed]
+def _identity(model: BaseChatModel) -> Hashable:
+    """The same for a model that is built anew for each call, and different for another endpoint or key."""
+    access = [
+        value
+        for field, value in vars(getattr(model, "bound", model)).items()
+        if type(value) is SecretStr or (type(value) is str and field.endswith(_ADDRESS_FIELDS))
+    ]
+    return type(model), model_name(model), hash(tuple(access))
 
 
-def _as_test(retry_on: Any) -> Callable[[Exception], bool]:
+def _loaded(models: Any) -> list[BaseChatModel]:
+    kinds = (str, BaseChatModel, RunnableBinding)
+    given: Any = [models] if isinstance(models, kinds) else models
+    if not isinstance(given, Sequence) or not all(isinstance(model, kinds) for model in given):
+        raise ConfigurationError("fallback_models must be a list of chat models or their names.")
+    return [load_model(model) for model in given]
+
+
+def _as_predicate(retry_on: Any) -> Callable[[Exception], bool]:
     if callable(retry_on) and not isinstance(retry_on, type):
         return lambda error: bool(retry_on(error))
-    classes = tuple(retry_on) if isinstance(retry_on, Iterable) else (retry_on,)
-    if not all(isinstance(item, type) and issubclass(item, Exception) for item in classes):
-        raise ConfigurationError("retry_on must be exception classes, or a function that takes the error.")
-    return lambda error: isinstance(error, classes)
+    kinds = tuple(retry_on) if isinstance(retry_on, tuple | list) else (retry_on,)
+    if not all(isinstance(kind, type) and issubclass(kind, Exception) for kind in kinds):
+        raise ConfigurationError("retry_on must be exception classes, or a function from an error to a bool.")
+    return lambda error: isinstance(error, kinds)

@@ -1,0 +1,147 @@
+"""What an outage costs, beside the repaired stock stack: python -m tests.benchmarks.outage [part ...]
+
+The parts are `outage`, `storm` and `overhead`. The first two use the real clients on a loopback server.
+"""
+
+import asyncio
+import gc
+import statistics
+import sys
+import tempfile
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from random import Random
+
+from langchain.agents import create_agent
+from langchain.agents import middleware as stock
+from langchain_core.tools import tool
+
+from lc_middleware_kit import ExecutionLog, ExecutionLogMiddleware, LimitsMiddleware, ResilienceMiddleware
+from lc_middleware_kit.resilience import ModelCallError
+from lc_middleware_kit.testing import ScriptedChatModel, tool_call
+from tests.provider_server import Fault, ProviderServer, Reply
+from tests.savers import sync_saver
+
+HELLO = {"messages": ["東京の天気は？"]}
+ANSWER = "晴れです"
+CONVERSATIONS = 64
+
+
+@tool
+def search_web(query: str):
+    """Search the web."""
+    return "晴れ"
+
+
+def kit_stack(fallback, **options):
+    log = ExecutionLog(max_events=500)
+    return [
+        LimitsMiddleware(model_calls=5, tool_calls=10, tool_limits={"search_web": 3}, log=log),
+        ExecutionLogMiddleware(log),
+        ResilienceMiddleware(fallback_models=[fallback], retry_tools=["search_web"], log=log, **options),
+    ]
+
+
+def stock_stack(fallback):
+    return [
+        stock.ModelCallLimitMiddleware(run_limit=5),
+        stock.ToolCallLimitMiddleware(run_limit=10),
+        stock.ToolCallLimitMiddleware(tool_name="search_web", run_limit=3),
+        stock.ModelFallbackMiddleware(fallback),
+        stock.ToolRetryMiddleware(max_retries=2),
+        stock.ModelRetryMiddleware(max_retries=2, on_failure="error"),
+    ]
+
+
+def outage():
+    """Ten turns with the primary answering 529. Waiting is the time above ten healthy turns."""
+
+    def ten_turns(agent):
+        started = time.perf_counter()
+        assert all(agent.invoke(HELLO)["messages"][-1].text == ANSWER for _ in range(10))
+        return time.perf_counter() - started
+
+    waited = {}
+    for stack in (kit_stack, stock_stack):
+        with ProviderServer(ANSWER) as primary, ProviderServer(ANSWER) as spare:
+            fallback = spare.openai()
+            fallback.invoke("warm up")
+            agent = create_agent(primary.anthropic(), [search_web], middleware=stack(fallback))
+            agent.invoke(HELLO)
+            healthy = ten_turns(agent)
+            primary.script, primary.requests = Fault(529), []
+            waited[stack] = ten_turns(agent) - healthy
+            print(
+                f"{stack.__name__}: {waited[stack]:.2f} s, {len(primary.requests)} requests to the dead model"
+            )
+    print(f"{waited[stock_stack] / waited[kit_stack]:.0f}x less waiting")
+
+
+def storm():
+    """1,000 turns, 64 at a time, with 30% of the requests to either model failing."""
+    faults = [*map(Fault, (429, 500, 503, 529, None)), Reply(""), Reply("too late", delay=8)]
+    random = Random(0)
+
+    def ending(result):
+        if isinstance(result, ModelCallError):
+            return result.code
+        return "answered" if result["messages"][-1].text == ANSWER else "WRONG TEXT"
+
+    def in_threads(agent, turns):
+        with ThreadPoolExecutor(CONVERSATIONS) as pool:
+            futures = [pool.submit(agent.invoke, HELLO) for _ in range(turns)]
+            return [future.exception() or future.result() for future in futures]
+
+    def in_tasks(agent, turns):
+        inputs, config = [HELLO] * turns, {"max_concurrency": CONVERSATIONS}
+        return runner.run(agent.abatch(inputs, config, return_exceptions=True))
+
+    def settled():
+        time.sleep(8)  # The server's slow replies end, and idle threads leave.
+        server.requests.clear()
+        gc.collect()
+        return f"{threading.active_count()} threads, {sys.getallocatedblocks():,} memory blocks"
+
+    for run in (in_threads, in_tasks):
+        with (
+            ProviderServer(lambda _: random.choice(faults) if random.random() < 0.3 else ANSWER) as server,
+            asyncio.Runner() as runner,
+        ):
+            agent = create_agent(server.anthropic(), middleware=kit_stack(server.openai(), timeout=5))
+            run(agent, 300)
+            before = settled()
+            endings = Counter(map(ending, run(agent, 1_000)))
+            print(f"{run.__name__}: {dict(endings)}; before: {before}; after: {settled()}")
+
+
+def overhead():
+    """CPU for a healthy turn of two model calls and one tool call, on SQLite."""
+
+    def script(sent):
+        return ANSWER if sent.last.type == "tool" else tool_call("search_web", query="東京")
+
+    def model():
+        return ScriptedChatModel(script, model_name="claude-sonnet-4-6")
+
+    stacks = {"bare": [], "kit": kit_stack(model()), "stock": stock_stack(model())}
+    times = {name: [] for name in stacks}
+    with tempfile.TemporaryDirectory() as folder, sync_saver(f"{folder}/threads.sqlite") as saver:
+        agents = {
+            name: create_agent(model(), [search_web], middleware=stack, checkpointer=saver)
+            for name, stack in stacks.items()
+        }
+        for turn in range(300):
+            for name, agent in agents.items():
+                started = time.process_time()
+                agent.invoke(HELLO, {"configurable": {"thread_id": f"{name}{turn}"}})
+                times[name].append(time.process_time() - started)
+    bare, kit, usual = (statistics.median(each) * 1e3 for each in times.values())
+    print(f"bare {bare:.2f} ms; kit adds {kit - bare:.2f} ms; stock adds {usual - bare:.2f} ms")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (outage, storm, overhead)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()
