@@ -13,3 +13,10 @@ def check_version(what: str, stored: Mapping[str, Any], supported: int) -> None:
             f"{what} has format version {version!r}, and this release reads version {supported}. "
             "Upgrade lc-middleware-kit to the release that wrote it."
         )
+
+
+def read_state(state: Mapping[str, Any], key: str, supported: int) -> Any:
+    """A layer's record in graph state, or None if the thread has none."""
+    if (stored := state.get(key)) is not None:
+        check_version(f"This thread's {key}", stored, supported)
+    return stored

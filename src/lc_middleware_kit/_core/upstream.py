@@ -1,12 +1,16 @@
 """Every use of a name that LangChain or LangGraph keeps private, so that an upgrade breaks one file."""
 
+import inspect
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any, cast
 
-from langchain.agents.middleware import ToolRetryMiddleware
+from langchain.agents import create_agent
+from langchain.agents.middleware import ModelRequest, ToolRetryMiddleware
+from langchain.agents.middleware.model_fallback import _sanitize_request_for_fallback
+from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import var_child_runnable_config
 from langchain_core.tools import BaseTool
@@ -24,6 +28,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.pregel._read import PregelNode
 from langsmith import tracing_context
+from langsmith.utils import tracing_is_enabled
 
 Agent = CompiledStateGraph[Any, Any, Any, Any]
 Saver = BaseCheckpointSaver[Any]
@@ -117,10 +122,64 @@ def ambient(config: RunnableConfig) -> Iterator[None]:
 def unobserved() -> Iterator[None]:
     """Switch off the tracers and handlers that attach themselves to every run, whatever its config."""
     hooks: list[Any] = [tracing_v2_callback_var, *(hook[0] for hook in _configure_hooks)]
-    tokens = [(hook, hook.set(None)) for hook in hooks]
+    tokens = [(hook, hook.set(None)) for hook in hooks if hook.get() is not None]
     try:
-        with tracing_context(enabled=False):
+        with tracing_context(enabled=False) if tracing_is_enabled() else nullcontext():
             yield
     finally:
         for hook, token in reversed(tokens):
             hook.reset(token)
+
+
+def without_foreign_cache_markers(request: ModelRequest[Any], model: BaseChatModel) -> ModelRequest[Any]:
+    """The request without the prompt-cache settings that `model` would reject."""
+    return _sanitize_request_for_fallback(request, model)
+
+
+def sdk_client_behind(resource: object) -> Any:
+    """The SDK client that a resource, such as OpenAI's `chat.completions`, belongs to."""
+    return getattr(resource, "_client", None)
+
+
+def forget_client_settings(model: BaseChatModel) -> None:
+    """Make a copy of `ChatAnthropic` build its remaining clients from its own fields."""
+    vars(model).pop("_client_params", None)
+
+
+def stack_being_built() -> list[Any]:
+    """The `middleware` argument of the `create_agent` call that is on this thread's call stack, if any.
+
+    A request lists middleware's tools among the user's with nothing to tell them apart, and a run
+    exposes neither the graph nor its middleware. Only the builder knows.
+    """
+    builder = inspect.unwrap(create_agent).__code__
+    frame = inspect.currentframe()
+    while frame is not None and frame.f_code is not builder:
+        frame = frame.f_back
+    return list(frame.f_locals.get("middleware", ())) if frame else []
+
+
+def first_step(config: RunnableConfig) -> int:
+    """From a node's config, the step at which this run of the graph began. A resume is a new run."""
+    return int(config["configurable"][CONFIG_KEY_SCRATCHPAD].stop - config["recursion_limit"])
+
+
+def client_kind(model: BaseChatModel) -> str:
+    """The sort of API that a model speaks, such as `anthropic-chat`."""
+    return str(getattr(model, "_llm_type", ""))
+
+
+def sdk_attributes(*, blocking: bool) -> tuple[str, ...]:
+    """Where chat models keep an SDK client, or one of its resources, for sync or for async calls."""
+    names = ("client", "root_client", "_client")
+    return names if blocking else ("async_client", "root_async_client", "_async_client")
+
+
+def sdk_client_of(resource: Any) -> Any:
+    """The client behind an SDK resource such as `chat.completions`."""
+    return getattr(resource, "_client", None)
+
+
+def without_foreign_cache_marks(request: ModelRequest[Any], model: BaseChatModel) -> ModelRequest[Any]:
+    """The request without the prompt-cache settings that `model` would reject."""
+    return _sanitize_request_for_fallback(request, model)

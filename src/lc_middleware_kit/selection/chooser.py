@@ -1,9 +1,10 @@
 """One choice of tools: by a model, by the ranker, or by neither when both fail."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
+from langchain.agents.middleware import ModelRequest
 from langchain_core.exceptions import ModelInvalidRequestError
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage
@@ -13,13 +14,15 @@ from langgraph.errors import GraphBubbleUp
 from lc_middleware_kit._core.io import IO
 from lc_middleware_kit._core.models import SideCaller, model_name
 from lc_middleware_kit._core.notes import error_kind
+from lc_middleware_kit._core.timeouts import TimeLimiter
 from lc_middleware_kit._core.usage import Usage
 from lc_middleware_kit.selection.question import Conversation, answer_form, question
 from lc_middleware_kit.selection.ranker import ToolRanker
 from lc_middleware_kit.selection.reply import read_names
 
-RANKER = "ranker"
+_RANKER = "ranker"
 _FALLBACK_TOOLS = 30
+_OPENAI_MAX_TOOLS = 128
 
 
 @dataclass(frozen=True)
@@ -30,38 +33,53 @@ class Choice:
     by: str
     outcome: Literal["success", "skipped", "fallback"]
     reason: str | None = None
-    used: list[Usage] = field(default_factory=list)
+    used: Sequence[Usage] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Chooser:
     """Chooses, and never raises for a model or ranker that fails."""
 
+    model: BaseChatModel | None
+    ranker_only: bool
+    guidance: str
     max_tools: int
     max_candidates: int
     ranker: ToolRanker
+    timeout: float
     caller: SideCaller
+    limiter: TimeLimiter = field(default_factory=TimeLimiter)
 
     async def choose(
+        self, request: ModelRequest[Any], candidates: Sequence[BaseTool], given: Sequence[str], io: IO
+    ) -> Choice:
+        """Choose among `candidates`. The `given` tools are offered in any case."""
+        if len(candidates) <= self.max_tools:
+            return Choice(None, "selector", "skipped", "nothing_to_choose")
+        conversation = Conversation.of(request.messages)
+        if not conversation.latest:
+            choice = Choice(None, "selector", "fallback", "no_text")
+        elif self.ranker_only:
+            choice = await self._by_ranker(conversation, candidates, self.max_tools, io)
+        else:
+            choice = await self._by_model(self.model or request.model, conversation, candidates, given, io)
+        return _within_provider_limit(choice, request, candidates)
+
+    async def _by_model(
         self,
-        model: BaseChatModel | None,
+        model: BaseChatModel,
         conversation: Conversation,
         candidates: Sequence[BaseTool],
-        given: Collection[str],
+        given: Sequence[str],
         io: IO,
     ) -> Choice:
-        """With no model, the ranker chooses."""
-        if not conversation.latest:
-            return Choice(None, RANKER if model is None else model_name(model), "fallback", "no_text")
-        if model is None:
-            return await self._rank(conversation, candidates, self.max_tools, io)
-
-        best = None
-        if len(candidates) > self.max_candidates:
-            best = (await self._rank(conversation, candidates, self.max_candidates, io)).names
-        shortlist = set(best or ())
-        menu = [tool for tool in candidates if best is None or tool.name in shortlist]
-        fallback = best and best[: max(_FALLBACK_TOOLS, self.max_tools)]
+        menu, fallback = candidates, None
+        if len(candidates) > self.max_candidates and (
+            best := (await self._by_ranker(conversation, candidates, self.max_candidates, io)).names
+        ):
+            shortlist = set(best)
+            menu = [tool for tool in candidates if tool.name in shortlist]
+            fallback = best[: max(_FALLBACK_TOOLS, self.max_tools)]
         try:
             reply = await self._ask(model, conversation, menu, given, io)
         except GraphBubbleUp:
@@ -74,38 +92,49 @@ class Chooser:
         names = read_names(reply, {*given, *(tool.name for tool in candidates)})
         if names is None:
             return Choice(fallback, by, "fallback", "invalid_reply", [used])
-        return Choice(
-            [name for name in names if name not in given][: self.max_tools], by, "success", None, [used]
-        )
+        chosen = [name for name in names if name not in given]
+        return Choice(chosen[: self.max_tools], by, "success", used=[used])
 
     async def _ask(
         self,
         model: BaseChatModel,
         conversation: Conversation,
         menu: Sequence[BaseTool],
-        given: Collection[str],
+        given: Sequence[str],
         io: IO,
     ) -> AIMessage:
-        messages = question(conversation, menu, given, self.max_tools)
+        messages = question(self.guidance, conversation, menu, given, self.max_tools)
         try:
             return await self.caller.ask(model, messages, io, tools=[answer_form(menu)])
-        except (NotImplementedError, ModelInvalidRequestError):
-            # A model that cannot call tools can still write the names.
-            return await self.caller.ask(model, messages, io)
+        except Exception as error:
+            is_bad_request = getattr(error, "status_code", None) in (400, 422)
+            if not is_bad_request and not isinstance(error, NotImplementedError | ModelInvalidRequestError):
+                raise
+        # A model that cannot call tools can still write the names.
+        return await self.caller.ask(model, messages, io)
 
-    async def _rank(
+    async def _by_ranker(
         self, conversation: Conversation, tools: Sequence[BaseTool], limit: int, io: IO
     ) -> Choice:
-        ranker = self.ranker
+        ranker, asked = self.ranker, (conversation.latest, tools, conversation.earlier)
         try:
-            names = await io.call(
-                ranker.shortlist,
-                ranker.ashortlist,
-                conversation.latest,
-                tools,
-                conversation.earlier,
-                limit=limit,
+            names = await self.limiter.run(
+                lambda: io.call(ranker.shortlist, ranker.ashortlist, *asked, limit=limit),
+                self.timeout if ranker.has_embeddings else None,  # Only an encoder can hang.
+                io,
             )
         except Exception as error:
-            return Choice(None, RANKER, "fallback", error_kind(error))
-        return Choice(names, RANKER, "success") if names else Choice(None, RANKER, "fallback", "no_signal")
+            return Choice(None, _RANKER, "fallback", error_kind(error))
+        return Choice(names, _RANKER, "success") if names else Choice(None, _RANKER, "fallback", "no_signal")
+
+
+def _within_provider_limit(
+    choice: Choice, request: ModelRequest[Any], candidates: Sequence[BaseTool]
+) -> Choice:
+    """OpenAI answers 400 to a longer list, so there "every tool" has to be the first that fit."""
+    excess = len(request.tools) + (request.response_format is not None) - _OPENAI_MAX_TOOLS
+    if choice.names is not None or excess <= 0:
+        return choice
+    if not any(base.__module__.startswith("langchain_openai") for base in type(request.model).__mro__):
+        return choice
+    return replace(choice, names=[t.name for t in candidates[:-excess]], reason=f"{choice.reason},truncated")

@@ -14,9 +14,11 @@ _EARLIER_CHARACTERS = 400
 _LATEST_CHARACTERS = 4_000
 _DESCRIPTION_CHARACTERS = 300
 
-_INSTRUCTIONS = """\
+GUIDANCE = """\
 You choose which tools an assistant may use for the user's latest message. Do not answer that message.
-Think of every step that it will take. A short follow-up usually needs the same tools as before.
+Think of every step that it will take. A short follow-up usually needs the same tools as before."""
+
+_FORM = """\
 Name at most {limit}, most useful first, spelled as below. Name none if none would help.
 Reply with the tool call or with JSON alone: {{"tools": ["first_name", "second_name"]}}
 
@@ -60,13 +62,14 @@ class Conversation:
 
 
 def question(
-    conversation: Conversation, menu: Sequence[BaseTool], given: Collection[str], limit: int
+    guidance: str, conversation: Conversation, menu: Sequence[BaseTool], given: Collection[str], limit: int
 ) -> list[BaseMessage]:
     """The constant part comes first, for prompt caches; roles alternate, for strict chat templates."""
     lines = [f"- {tool.name}: {_clip(tool.description, _DESCRIPTION_CHARACTERS)}" for tool in menu]
     if given:
         lines.append(f"\nThe assistant already has: {', '.join(given)}")
-    messages: list[BaseMessage] = [SystemMessage(_INSTRUCTIONS.format(limit=limit, menu="\n".join(lines)))]
+    form = _FORM.format(limit=limit, menu="\n".join(lines))
+    messages: list[BaseMessage] = [SystemMessage(f"{guidance}\n{form}")]
     if conversation.transcript:
         messages.append(HumanMessage(f"Earlier in the conversation:\n{conversation.transcript}"))
         messages.append(AIMessage("What is the user's latest message?"))

@@ -44,6 +44,11 @@ class ToolRanker:
         self._engine: Engine | None = None
         self._lock = threading.Lock()
 
+    @property
+    def has_embeddings(self) -> bool:
+        """Whether ranking calls an encoder."""
+        return self._embeddings is not None
+
     def rank(self, query: str, tools: Sequence[ToolLike], history: Sequence[str] = ()) -> list[str]:
         """Return every tool's name, best first. Ties keep the order of `tools`.
 

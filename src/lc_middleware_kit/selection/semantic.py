@@ -1,13 +1,12 @@
 """Meaning scores: how close a message's embedding is to each tool's."""
 
 import hashlib
-import threading
-from collections import OrderedDict
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from lc_middleware_kit._core.recent import Recent
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.selection.lexical import Match
 from lc_middleware_kit.selection.terms import JAPANESE, split_name
@@ -36,20 +35,16 @@ class VectorCache:
     """The most recently used embeddings, keyed by digest so that no text is kept."""
 
     def __init__(self, capacity: int) -> None:
-        self._capacity = capacity
-        self._vectors: OrderedDict[bytes, Vector] = OrderedDict()
-        self._lock = threading.Lock()
+        self._vectors: Recent[bytes, Vector] = Recent(capacity)
 
     def split(self, texts: Iterable[str]) -> tuple[dict[str, Vector], list[str]]:
         """Return the vectors that are known, and the texts that still need one."""
         known, missing = {}, []
-        with self._lock:
-            for text in dict.fromkeys(texts):
-                if (key := _digest(text)) in self._vectors:
-                    self._vectors.move_to_end(key)
-                    known[text] = self._vectors[key]
-                else:
-                    missing.append(text)
+        for text in dict.fromkeys(texts):
+            if (vector := self._vectors.get(_digest(text))) is None:
+                missing.append(text)
+            else:
+                known[text] = vector
         return known, missing
 
     def add(self, texts: Sequence[str], embedded: Sequence[Sequence[float]]) -> dict[str, Vector]:
@@ -57,10 +52,8 @@ class VectorCache:
         if len(embedded) != len(texts):
             raise ConfigurationError(f"`embeddings` returned {len(embedded)} vectors for {len(texts)} texts.")
         vectors = dict(zip(texts, map(_unit, embedded), strict=True))
-        with self._lock:
-            self._vectors.update((_digest(text), vector) for text, vector in vectors.items())
-            while len(self._vectors) > self._capacity:
-                self._vectors.popitem(last=False)
+        for text, vector in vectors.items():
+            self._vectors.put(_digest(text), vector)
         return vectors
 
 
