@@ -1,0 +1,62 @@
+"""Reads the current turn out of a request."""
+
+import json
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import Any
+
+from lc_middleware_kit.testing import ModelCall
+
+
+@dataclass(frozen=True)
+class Step:
+    """A tool call, and the text that came back."""
+
+    tool: str
+    args: dict[str, Any]
+    text: str
+
+    @property
+    def data(self) -> dict[str, Any]:
+        """The tool's answer, or nothing if middleware answered in its place."""
+        try:
+            return json.loads(self.text.rpartition("\n")[2])  # An edited call has a notice on the line above.
+        except ValueError:
+            return {}
+
+
+@dataclass(frozen=True)
+class Turn:
+    """What the user asked last, the steps taken since, and the steps of earlier turns."""
+
+    request: str
+    steps: list[Step]
+    earlier: list[Step]
+
+    @classmethod
+    def of(cls, call: ModelCall) -> "Turn":
+        request, steps, earlier, asked = "", [], [], {}
+        for message in call.messages:
+            if message.type == "human":
+                request, steps, earlier = unicodedata.normalize("NFKC", message.text), [], earlier + steps
+            elif message.type == "ai":
+                asked = {made["id"]: made for made in message.tool_calls}
+            elif message.type == "tool":
+                made = asked[message.tool_call_id]
+                steps.append(Step(made["name"], made["args"], message.text))
+        return cls(request, steps, earlier)
+
+    def says(self, pattern: str) -> str:
+        """The first match in the request, or ""."""
+        match = re.search(pattern, self.request, re.IGNORECASE)
+        return match[0] if match else ""
+
+    def mentions(self, text: str) -> int:
+        """How many of a text's words are in the request."""
+        return sum(
+            word in self.request for word in set(re.findall(r"[一-鿿]{2,}|[ァ-ヶー]{2,}|[雨傘]|打ち合", text))
+        )
+
+    def used(self, tool: str) -> list[Step]:
+        return [step for step in self.steps if step.tool == tool]
