@@ -11,7 +11,7 @@ from langgraph.errors import GraphBubbleUp, ParentCommand
 from lc_middleware_kit._core.io import IO
 from lc_middleware_kit._core.layer import CallModel, CallTool, ModelLayer, ModelResult, ToolLayer, ToolResult
 from lc_middleware_kit._core.models import model_name
-from lc_middleware_kit._core.notes import error_kind, outcome_of, tool_messages
+from lc_middleware_kit._core.notes import error_kind, notes, outcome_of, tool_messages
 from lc_middleware_kit._core.recent import Recent
 from lc_middleware_kit._core.usage import Usage, metered
 from lc_middleware_kit.log.events import Event, spending
@@ -43,7 +43,8 @@ class ExecutionLogMiddleware(ModelLayer, ToolLayer):
         with metered() as spent, watching(self.log) as inside:
 
             def record(name: str, outcome: str, **details: Any) -> None:
-                own = _own_share(spending(spent), perf_counter() - started, inside)
+                duration = perf_counter() - started  # Before pricing, whose first use is slow.
+                own = _own_share(spending(spent), duration, inside)
                 self.log.record(request, "model_call", name, outcome, **own, **details)
 
             try:
@@ -82,7 +83,10 @@ class ExecutionLogMiddleware(ModelLayer, ToolLayer):
             record(_failure(error), error_kind(error))
             raise
         answers = [m for m in tool_messages(result) if m.tool_call_id == request.tool_call["id"]]
-        record(outcome_of(answers[-1]) if answers else "success")
+        if answers:
+            record(outcome_of(answers[-1]), notes(answers[-1]).get("error"))
+        else:
+            record("success")
         return result
 
     def _remember_offered(self, request: ModelRequest[Any], reply: AIMessage) -> None:
