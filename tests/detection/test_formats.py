@@ -58,6 +58,8 @@ TABLES = {
         [[*row[:1], "a,\nb" if n else "備考", *row[1:]] for n, row in enumerate(ROWS)]
     ),
     "markdown": "# 名簿\n\n" + markdown(ROWS),
+    "line of spaces": delimited([*ROWS[:2], ["  "], ROWS[2]]),
+    "sql": f"INSERT INTO t ({', '.join(ROWS[0])}) VALUES {tuple(ROWS[1])}, {tuple(ROWS[2])};",
     "aligned": "\n".join("  ".join(row) for row in ROWS),
     "html": "".join(f"<tr><td>{'</td><td>'.join(row)}</td></tr>" for row in ROWS),
     "lists": json.dumps(ROWS, ensure_ascii=False),
@@ -73,8 +75,32 @@ def test_a_header_labels_its_column(table):
     assert found_in(table) == EXPECTED
 
 
-def test_a_form_is_not_read_as_a_table():
-    marked = "氏名,⟦person_name:東⟧\n口座番号,⟦bank_account:1234567⟧\n金額,2480000"
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "氏名,⟦person_name:東⟧\n口座番号,⟦bank_account:1234567⟧\n金額,2480000",
+        "支店,口座番号,金額\n渋谷支店,⟦bank_account:1234567⟧,1\n予約,⟦bank_account:7654321⟧,2",
+        "| 氏名 | ⟦person_name:東⟧ |\n| 口座番号 | ⟦bank_account:1234567⟧ |",
+        "口座番号,金額\n⟦bank_account:1234567⟧,1\n金額,口座番号\n2480000,⟦bank_account:7654321⟧",
+        "書類種別,書類番号\n運転免許証,⟦drivers_license:341135866820⟧\n請求書,341135866820",
+        '個人番号,金額\n"⟦my_number:123,456,789,012⟧","2,480,000"\n⟦my_number:123456789012⟧.0,1',
+        "生年月日,入社日\n⟦date_of_birth:32968⟧,42095",
+        "金額,住所\n2480000,⟦address:港区芝公園4-2-8⟧",
+        '備考,口座番号\n"一行目\n二行目",⟦bank_account:1234567⟧',
+    ],
+    ids=[
+        "form",
+        "cells that end in a label",
+        "form in markdown",
+        "two tables",
+        "vague header",
+        "number formats",
+        "day serial",
+        "amount before address",
+        "two-line first cell",
+    ],
+)
+def test_other_layouts(marked):
     assert rescan(marked) == marked
 
 

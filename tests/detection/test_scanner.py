@@ -70,12 +70,12 @@ def test_threads_get_the_same_findings():
 
 def test_importing_loads_no_data():
     code = (
-        "import sys, lc_middleware_kit.detection\n"
-        "print(sorted({'sudachipy', 'phonenumbers'} & sys.modules.keys()))\n"
-        "from lc_middleware_kit.detection._names.lexicon import lexicon\n"
-        "print(lexicon.cache_info().currsize)"
+        "import sys\n"
+        "sys.addaudithook(lambda event, args: event == 'open' and '.gz' in str(args[0]) and print(args[0]))\n"
+        "import lc_middleware_kit.detection\n"
+        "print(*{'sudachipy', 'phonenumbers'} & sys.modules.keys())"
     )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["[]", "0"]
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []
 
 
 @pytest.mark.parametrize(

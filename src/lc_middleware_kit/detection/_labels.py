@@ -4,7 +4,17 @@ from functools import cache
 
 from lc_middleware_kit.detection._pattern import KANJI, KATAKANA, any_of, lower, pattern
 from lc_middleware_kit.detection._placeholders import BLANK
-from lc_middleware_kit.detection._vocabulary import NUMBER, OTHER, PARCEL, PERSON, SYMBOL, THING, TOPIC, WORDS
+from lc_middleware_kit.detection._vocabulary import (
+    BRANCH,
+    NUMBER,
+    OTHER,
+    PARCEL,
+    PERSON,
+    SYMBOL,
+    THING,
+    TOPIC,
+    WORDS,
+)
 
 DIRECT, NEAR, FAR = range(3)
 NAME_KINDS = frozenset({"person_name", PERSON, THING})
@@ -113,7 +123,7 @@ def _nearest(text: str, lowered: str, stop: int, floor: int, names: bool) -> tup
             is_key = kind in _HAVE_ROW_IDS and lowered.startswith("id", number_start)
             return OTHER if is_key or kind in (TOPIC, PARCEL) else kind, number_end
         elif not _is_named_number(lowered, number_start):
-            return kind, number_end if kind == SYMBOL else end
+            return kind, number_end if kind in (SYMBOL, BRANCH) else end
         else:
             break
     if not number_end:

@@ -6,6 +6,7 @@ from lc_middleware_kit.detection._finding import Span
 from lc_middleware_kit.detection._labels import DIRECT, FAR, NAME_KINDS, Label, label_after, label_before
 from lc_middleware_kit.detection._pattern import lower
 from lc_middleware_kit.detection._tables import Cell, cells
+from lc_middleware_kit.detection._vocabulary import TOPIC
 
 
 class Page:
@@ -32,10 +33,16 @@ class Page:
 
     def label(self, start: int, end: int) -> Label:
         """What the value in this span is said to be: by the words before it, its column or those after."""
-        cell = self.cell(start)
-        label = label_before(self.text, self.lowered, start, cell.start if cell else 0)
+        text, lowered, cell = self.text, self.lowered, self.cell(start)
+        label = label_before(text, lowered, start, cell.start if cell else 0)
         if label[1] == DIRECT:
             return label
-        if cell and cell.kind and cell.kind not in NAME_KINDS:
-            return cell.kind, DIRECT
-        return (label[1] == FAR and label_after(self.lowered, end)) or label
+        if cell:
+            # Under a vague header such as 書類番号, the cell to the left may name the document.
+            if cell.kind in ("", TOPIC) and text[cell.start - 1] not in "\r\n":
+                beside = label_before(text, lowered, start, text.rfind("\n", max(0, start - 40), start) + 1)
+                if beside[1] == DIRECT:
+                    return beside
+            if cell.kind and cell.kind not in NAME_KINDS:
+                return cell.kind, DIRECT
+        return (label[1] == FAR and label_after(lowered, end)) or label

@@ -28,6 +28,7 @@ _FINDERS: dict[_Finder, set[str]] = {
     find_birth_dates: {"date_of_birth"},
     find_emails: {"email"},
 }
+_LONGEST_LABEL = 48
 _NUMERAL = pattern(f"[0-9{NUMERALS}]")
 
 
@@ -78,7 +79,7 @@ class Scanner:
             raise TypeError(f"Only a str can be scanned, not {type(text).__name__}.")
         folded = Folded(text)
         visible = hide(self._known, folded.text)
-        findings = folded.restore(self._find(visible, _key(label) if label else ""))
+        findings = folded.restore(self._find(visible, _key(label[-_LONGEST_LABEL:]) if label else ""))
         for recognizer in self._recognizers:
             findings += folded.restore(list(recognizer._find(visible)))
             if folded.text != text:

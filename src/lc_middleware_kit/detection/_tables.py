@@ -1,5 +1,6 @@
 """Find the cells of tables whose header names a field."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -27,6 +28,7 @@ _HTML_ROW = pattern(r"<tr\b(?:[^<]++|<(?!/?tr\b))*+")
 _HTML_CELL = pattern(r"<t[dh]\b[^<>]*+>((?:[^<]++|<(?!/?t[dh]\b))*+)")
 _LIST_ROW = pattern(r"[\[(]((?:\s*+(?:\"[^\"\n]*+\"|'[^'\n]*+'|[-\w.]++)\s*+,?)++)[\])]")
 _LIST_CELL = pattern(r"\"([^\"]*)\"|'([^']*)'|([-\w.]+)")
+_DIGITS = pattern("[0-9]{2}")
 _MARKS = r"\t|,;，｜"
 # A line that could be a header, over one with the same delimiter. It may begin inside a JSON string.
 _HEADER = pattern(
@@ -38,27 +40,20 @@ _HEADER = pattern(
 
 
 def cells(text: str) -> list[Cell]:
-    """The cells under a header in CSV, TSV, Markdown, aligned text, HTML or lists of lists, in order."""
+    """The cells under a header in CSV, TSV, Markdown, aligned text, HTML, SQL or nested lists, in order."""
     found: list[Cell] = []
     if "\n" in text or "\r" in text:
         found += _line_tables(text)
     if "<tr" in text:
-        found += _under_headers(
-            text,
-            (
-                [cell.span(1) for cell in _HTML_CELL.finditer(text, *row.span())]
-                for row in _HTML_ROW.finditer(text)
-            ),
-        )
-    if "]," in text or "), (" in text:
-        found += _under_headers(
-            text,
-            (
-                [cell.span(cell.lastindex or 0) for cell in _LIST_CELL.finditer(text, *row.span(1))]
-                for row in _LIST_ROW.finditer(text)
-            ),
-        )
+        found += _under_headers(text, _marked_rows(text, _HTML_ROW, _HTML_CELL))
+    if "]," in text or "), (" in text or "VALUES" in text or ") values" in text:
+        found += _under_headers(text, _marked_rows(text, _LIST_ROW, _LIST_CELL))
     return sorted(found)
+
+
+def _marked_rows(text: str, rows: re.Pattern[str], cells: re.Pattern[str]) -> Iterator[list[Span]]:
+    for row in rows.finditer(text):
+        yield [cell.span(cell.lastindex or 0) for cell in cells.finditer(text, *row.span())]
 
 
 def _line_tables(text: str) -> Iterator[Cell]:
@@ -73,7 +68,7 @@ def _line_tables(text: str) -> Iterator[Cell]:
             continue
         while (line := _LINE.search(text, position)) and (delimiter in line[0] or line[0][0] == '"'):
             spans, end = _row(text, *line.span(), delimiter)
-            if _is_header(text, spans) or (delimiter[0] == " " and len(spans) != len(kinds)):
+            if _is_header(text, spans, kinds) or (delimiter[0] == " " and len(spans) != len(kinds)):
                 break
             yield from (Cell(*span, kind) for span, kind in zip(spans, kinds, strict=False))
             position = end
@@ -97,15 +92,20 @@ def _row(text: str, start: int, end: int, delimiter: str) -> tuple[list[Span], i
 def _under_headers(text: str, rows: Iterable[list[Span]]) -> Iterator[Cell]:
     kinds: list[str] = []
     for spans in rows:
-        if len(spans) != len(kinds) or not any(kinds) or _is_header(text, spans):
+        if len(spans) != len(kinds) or not any(kinds) or _is_header(text, spans, kinds):
             kinds = [field_kind(text[slice(*span)]) for span in spans]
         else:
             yield from (Cell(*span, kind) for span, kind in zip(spans, kinds, strict=True))
 
 
-def _is_header(text: str, spans: list[Span]) -> bool:
-    """A row that begins with a label starts a new table, or is one field of a form."""
-    for start, end in spans:
-        if first := text[start:end].strip():
-            return not first[-1].isdigit() and field_kind(first) not in ("", PERSON)
-    return False
+def _is_header(text: str, spans: list[Span], kinds: list[str]) -> bool:
+    """Tell whether a row under a header of these kinds starts a new table, or is the next field of a form."""
+    values = [value for start, end in spans if (value := text[start:end].strip())]
+    if not values or values[0][-1].isdigit():
+        return False
+    is_form = not any(kinds[2 if spans[0][0] == spans[0][1] else 1 :])  # Markdown begins with an empty cell
+    if is_form and field_kind(values[0]) not in ("", PERSON):
+        return True
+    if _DIGITS.search(text, spans[0][0], spans[-1][1]):
+        return False
+    return 2 * sum(bool(field_kind(value)) for value in values) > len(values)

@@ -9,9 +9,10 @@ NOT_A_PHONE = r"(?!0[0-9]{1,4}[-(]|[0-9]{3}-[0-9]{4})"
 
 _ARABIC = "[0-9]{1,5}+(?![0-9])"
 _IN_KANJI = f"[{NUMERALS}壱弐参]{{1,7}}+"
+_SPELLED_OUT = rf"[{NUMERALS}]{{2,6}}+(?!{NOUN}|[のが]{NOUN})"
 _MARK = "(?:丁目|丁(?![字寧])|番地|番(?![町丁目組号館街線])|号(?![線店車館棟室]))"
 # A kanji numeral is a number only where its neighbours say so: 三ノ輪 and 六本木 are towns.
-_FIRST = rf"(?:{_ARABIC}|{_IN_KANJI}(?=丁目|[-ーの丁]{NUMERAL}|番(?![町丁])))"
+_FIRST = rf"(?:{_ARABIC}|{_IN_KANJI}(?=丁目|[-ーの丁]{NUMERAL}|番(?![町丁]))|{_SPELLED_OUT})"
 _NEXT = rf"(?:{_ARABIC}|{_IN_KANJI}(?={_MARK}|[^{KANJI}]|\Z))"
 _JOINT = "(?: ?- ?|[ーのノ・]|(?<=[目地番丁]) ?[東西南北]?|-[A-Za-zイロハ甲乙]-?)"
 # A numbered district, after which the place name may go on.

@@ -12,7 +12,7 @@ from lc_middleware_kit.detection._pattern import HIRAGANA, KANJI, KATAKANA, any_
 _LONGEST_NAME = 9
 _MUNICIPALITY_END = pattern(
     rf"[市区町村郡](?=[{KANJI}{KATAKANA}{HIRAGANA}〇 ・A-Za-z-]{{0,40}}?"
-    rf"(?:[0-9]|丁目|番|{NUMERAL}[-ーの]{NUMERAL}))"
+    rf"(?:[0-9]|丁目|番|{NUMERAL}[-ーの]?{NUMERAL}))"
 )
 _PREFECTURE = pattern(
     lambda: (
@@ -99,7 +99,7 @@ def _is_address(rest: re.Match[str], known: int, *, has_prefecture: bool, has_bu
     if not _PLACE_NAME.fullmatch(town, known) or (QUANTITY.match(text, end) and not has_building):
         return False
     placed = known > 0 or bool(_RURAL_OR_KYOTO.search(town))
-    if not block.isdigit():
+    if not block.isnumeric():
         return placed or has_prefecture or "番" in block or not town
     if _NOT_A_HAMLET.match(town, known) or not (placed or (has_prefecture and not rest["gap"])):
         return False

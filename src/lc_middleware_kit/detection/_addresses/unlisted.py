@@ -31,6 +31,7 @@ _HAS_MUNICIPALITY = pattern(f".[市区町村]|(?:ケン|ト|フ|ドウ)[{KATAKAN
 
 _WORD = r"[A-Z][A-Za-zōūŌ]*+(?:-[A-Za-zōū]++)*+"
 _LATIN_PLACE = pattern(r"[-, ](?:(?<=-)(?:ku|shi|cho|machi|gun)|(?<=, )(?:tokyo|osaka|japan)|city)\b")
+_LATIN_HINT = pattern("-[0-9]{1,4},? (?:[A-Z]|[0-9]{1,2}-c)")
 _LATIN = pattern(
     r"(?<![-0-9A-Za-z])(?:(?:#|Room )?[0-9]{1,4}F?,? )?"
     rf"(?:(?:{_WORD} ){{1,4}}(?:Bldg\.?|Building|Tower|Heights|Mansion)(?: #?[0-9]{{1,4}}F?)?,? )?"
@@ -82,7 +83,7 @@ def _place_start(page: Page, start: int, end: int) -> int | None:
 
 
 def latin_addresses(page: Page) -> list[Span]:
-    if not _LATIN_PLACE.search(page.lowered):
+    if not _LATIN_HINT.search(page.text):
         return []
     spans = (address.span() for address in _LATIN.finditer(page.text))
     return [span for span in spans if _LATIN_PLACE.search(page.lowered, *span)]

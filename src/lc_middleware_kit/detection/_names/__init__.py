@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from lc_middleware_kit.detection._finding import Finding
 from lc_middleware_kit.detection._names.cues import Candidate, acts_as_a_person
-from lc_middleware_kit.detection._names.fields import field_names, names_a_thing
+from lc_middleware_kit.detection._names.fields import field_names, names_a_thing, spaced_out_names
 from lc_middleware_kit.detection._names.kana import KATAKANA_RUN, hiragana_names, katakana_names
 from lc_middleware_kit.detection._names.kanji import KANJI_RUN, kanji_names
 from lc_middleware_kit.detection._names.latin import latin_names
@@ -25,6 +25,8 @@ _DOUBTFUL = -5
 def find_names(page: Page) -> Iterator[Finding]:
     text, words = page.text, lexicon()
     candidates = [*_in_runs(page, words), *hiragana_names(text, words), *latin_names(text, words)]
+    if " " in text:
+        candidates += spaced_out_names(text, words)
     names = [name for name in candidates if name.score > 0]
     if len(names) < len(candidates):
         names += _backed_up(text, names, [name for name in candidates if _DOUBTFUL < name.score <= 0])

@@ -4,7 +4,15 @@ from functools import cache
 from typing import NamedTuple
 
 from lc_middleware_kit.detection._finding import Span
-from lc_middleware_kit.detection._names import neighbours
+from lc_middleware_kit.detection._names.neighbours import (
+    AFTER,
+    BEFORE,
+    HONORIFICS,
+    INTRODUCTIONS,
+    PERSONAL,
+    POLITE,
+    TITLES,
+)
 from lc_middleware_kit.detection._pattern import KANJI, KATAKANA, NUMERALS, any_of, pattern
 
 _LONE = -1.5  # a lone word must be clearly more of a name than anything else
@@ -29,23 +37,26 @@ class Candidate(NamedTuple):
 def _weights() -> tuple[dict[str, float], dict[str, float]]:
     """Those of the words before a name, spelled backwards, and those of the words after it."""
     return (
-        {word[::-1]: weight for weight, group in neighbours.BEFORE.items() for word in group.split()},
-        {word: weight for weight, group in neighbours.AFTER.items() for word in group.split()},
+        {word[::-1]: weight for weight, group in BEFORE.items() for word in group.split()},
+        {word: weight for weight, group in AFTER.items() for word in group.split()},
     )
 
 
-_TITLE = pattern(lambda: any_of(f"{neighbours.HONORIFICS} {neighbours.INTRODUCTIONS} {neighbours.TITLES}"))
+_WHOLE = rf"(?!(?<=[{KATAKANA}])[{KATAKANA}])"  # サンプル holds no サン
+_TITLE = pattern(lambda: any_of(f"{HONORIFICS} {INTRODUCTIONS} {TITLES}") + _WHOLE)
 _BACKWARDS = pattern(
     lambda: (
         rf"(?:の|るあで|は|[ ・:(、]{{1,2}})?({any_of(_weights()[0])})"
-        r"|(?P<role>(?:の|るあで|・)[者長員士師家手役主官優生将])|(?P<mention>@)|(?P<line> ?[\n\]]|\Z)"
+        r"|(?P<role>(?:の|るあで|・)[者長員士師家手役主官優生将])|(?P<mention>@)|(?P<line> ?[-・→>*]?(?:[\n\]]|\Z))"
         rf"|(?P<compound>[{KANJI}{KATAKANA}])"
     )
 )
 _FORWARDS = pattern(
     lambda: (
-        rf"(?:(?: |[元前]?副|[元前新米英仏独露]|国家|海軍|陸軍|担当|名誉|執行)(?={_TITLE.pattern}|御中))?"
-        rf"({any_of(_weights()[1])})|(?P<age> ?\([0-9]{{1,2}}[歳才]?\)|[0-9{NUMERALS}]{{1,2}}世)"
+        r"(?:(?: |[元前]?副|[元前新米英仏独露]|国家|海軍|陸軍|担当|名誉|執行)"
+        rf"(?={_TITLE.pattern}|御中))?"
+        rf"({any_of(_weights()[1])}){_WHOLE}"
+        rf"|(?P<age> ?\([0-9]{{1,2}}[歳才]?\)|[0-9{NUMERALS}]{{1,2}}世)"
         r"|(?P<contact>[ \t(<:]{1,3}(?:0[5-9]0-?[0-9]{4}|[A-Za-z0-9._-]{1,40}@))"
         rf"|(?P<speaker> ?[:>]|「)|(?P<compound>[{KANJI}{KATAKANA}0-9A-Za-z])"
     )
@@ -53,13 +64,11 @@ _FORWARDS = pattern(
 # Before a title, but no name: 奥様, お城様, 3名様, 高さまで.
 _SHAM = pattern(
     lambda: (
-        rf"{any_of(neighbours.POLITE)}|(?<=[おご御0-9]).(?={_TITLE.pattern})|[{NUMERALS}何数各両][名人方](?=[様さ])"
+        rf"{any_of(POLITE)}|(?<=[おご御0-9]).(?={_TITLE.pattern})|[{NUMERALS}何数各両][名人方](?=[様さ])"
         "|[高長深広重強厚太早速甘若安良]さま"
     )
 )
-_PERSONAL_CLAUSE = pattern(
-    lambda: rf"(?:[はが][^。\n]{{0,40}}?|[とにをも][^。\n]{{0,4}}?){any_of(neighbours.PERSONAL)}"
-)
+_PERSONAL_CLAUSE = pattern(lambda: rf"(?:[はが][^。\n]{{0,40}}?|[とにをも][^。\n]{{0,4}}?){any_of(PERSONAL)}")
 
 
 def context(text: str, start: int, end: int, *, full: bool) -> float:

@@ -27,17 +27,24 @@ _VALUE = pattern(
     rf" *(?P<name>{_LATIN}(?:(?:[ /+]|\. ){_LATIN}){{0,3}}(?![@_0-9]|\.[a-z])"
     rf"|{_ANY}(?:(?: {{1,2}}|[・=+]){_ANY}){{0,3}}{_CLOSE}|{_NOUN}(?:(?: {{1,2}}|[・=+]){_NOUN}){{0,3}})"
 )
+# After a name: more of the field, or the next item of a list.
 _GOES_ON = pattern(r"[ ・=、]*(?!様|さん|です)\w|\(|\"?, ?\"?[^\"]{1,12}\"[],]|, ")
+_SPACED_OUT = pattern(
+    rf" (?<=(?<![{KANJI}])[{KANJI}] )[{KANJI}](?: {{1,2}}(?![様殿])[{KANJI}](?![{KANJI}{HIRAGANA}])){{1,4}}"
+)
 _FIELD_END = pattern(_CLOSE)
 _PART = pattern(r"[^ ・=+/.]+")
 _NEXT_ITEM = pattern(r"(?:\([^()\n]{1,12}\))?(?:、|\", ?\"|, )(?![^\"\n]{1,30}\":)")
 _SUFFIX = pattern(
-    lambda: rf"(?:{any_of(HONORIFICS + TITLES)}|です|でした|と申します|といいます|になります).*"
+    lambda: (
+        rf"(?!(?<=[{KATAKANA}])[{KATAKANA}]){any_of(HONORIFICS + TITLES)}(?![{KANJI}{KATAKANA}])"
+        "|です|でした|と申します|といいます|になります"
+    )
 )
 _FIRM_MARK = pattern(rf"[カユド]\)|[^\n]{{1,24}}\([カユド](?![{KATAKANA}])")  # as banks abbreviate 株式会社
 _KANA = pattern(f"[{HIRAGANA}]")
 _NO_NAME = pattern(
-    "なし|無し|ません|ください|ます|[をへ]|不明|未定|未入力|未記入|未設定|未登録|同上|匿名|必須|任意|会社|法人"
+    r"\Aなし|無し|ません|ください|ます\Z|を|不明|未定|未入力|未記入|未設定|未登録|同上|匿名|必須|任意|会社|法人"
     r"|(?i:\A(?:null|none|nil|unknown|string|str|text|varchar|true|false|undefined|required|test|admin)\b)"
 )
 
@@ -54,12 +61,26 @@ def field_names(page: Page, words: Lexicon, found: dict[int, int]) -> Iterator[C
         if kind not in _KINDS or distance != DIRECT or page.cell(position) or is_label(value["name"]):
             continue
         # In running text, as in 「氏名は必須です」 or "the name Ken", the label proves less.
-        marked = bool(label["gap"].strip(" は,is")) or not (label[0].isascii() or label["gap"] in ("は", ","))
-        if marked or not label[0].isascii() or label["gap"] == " is ":
+        gap, is_english = label["gap"], label[0].isascii()
+        marked = bool(gap.strip(" は,is")) or (
+            gap.endswith(" ") and (not is_english or value["name"].isupper())
+        )
+        if marked or not is_english or gap == " is ":
             yield from _list_of_names(text, position, len(text), marked and kind != PERSON, words)
     for start, end, kind in page.cells:
         if kind in _KINDS and not _is_filled(text, start + (text[start : start + 1] == " "), found):
             yield from _list_of_names(text, start, end, kind != PERSON, words)
+
+
+def spaced_out_names(text: str, words: Lexicon) -> Iterator[Candidate]:
+    """Forms and scans justify a name with a space after each character: 山 田 太 郎."""
+    for match in _SPACED_OUT.finditer(text):
+        letters = [match.start() - 1, *(at for at in range(*match.span()) if text[at] != " ")]
+        word = "".join(text[at] for at in letters)
+        halves = _halves(word, 0, words)
+        if len(halves) == 2 and words.entries.get(word[: halves[0][1]], UNKNOWN).surname < 11:
+            parts = tuple((letters[start], letters[end - 1] + 1) for start, end in halves)
+            yield Candidate(1, letters[0], match.end(), parts)
 
 
 def names_a_thing(page: Page, name: Candidate) -> bool:
@@ -100,10 +121,8 @@ def _name(text: str, start: int, end: int, sure: bool, words: Lexicon) -> Candid
         if is_key or not (leads or _odds(part[0], words, sure) >= (-7 if sure or parts else -4)):
             break
         parts += _halves(part[0], part.start(), words) if part.span() == (start, end) else [part.span()]
-    if not parts or (
-        not sure and parts[-1][1] < len(text[start:end].rstrip()) + start and text[start].isascii()
-    ):
-        return None
+    if not parts or (not sure and text[start].isascii() and text[parts[-1][1] : end].strip()):
+        return None  # "Mark Down Editor" only begins like a name
     return Candidate(1, start, parts[-1][1], tuple(parts) if len(parts) > 1 else ())
 
 

@@ -20,7 +20,7 @@ _UNLISTED = 21  # the cost of a katakana word that no dictionary has
 # What may end a name. Each branch looks back at the first character, so that the search can skip ahead.
 _HIRAGANA_CUE = pattern(
     rf"[さちくとで先様: ](?<=[{HIRAGANA}]{{2}}.)(?:"
-    r"(?<=さ)(?:ん|ま(?!ざ))|(?<=ち)ゃん(?P<adverb>と)?|(?<=く)ん|(?<=先)[生輩]|(?<=様)(?![々子])"
+    r"(?<=さ)(?:ん|ま(?!ざ))|(?<=ち)ゃん|(?<=く)ん|(?<=先)[生輩]|(?<=様)(?![々子])"
     r"|(?<=と)(?:申し|もうし|いいます|言います)|(?<=で)(?P<copula>す|ございます)|(?P<speaker>(?<=:))"
     rf"|(?<= )(?=[{HIRAGANA}]{{2}}))"
 )
@@ -31,7 +31,7 @@ _EVERYDAY = """
 """
 _NOT_NAMES = pattern(lambda: rf"{any_of(_EVERYDAY)}\Z")
 _WORD_START = pattern(rf"(?:(?<![{HIRAGANA}])|(?<=[はがのをにともへで])|(?<=から))[{HIRAGANA}]")
-_INTRODUCED = pattern(rf"(?<=[{KANJI}{KATAKANA}][の、])|(?<=[は、。!\n\]])|(?<=\] )|\A")
+_INTRODUCED = pattern(rf"(?<=[{KANJI}{KATAKANA}][の、])|(?<=[は、。!\n\]])|(?<=[\]→>*-] )|\A")
 _HIRAGANA_END = pattern(rf"[^{HIRAGANA}]|\Z|[はがのをにとも]|です|さ[んま]|ちゃん|くん")
 
 
@@ -124,7 +124,8 @@ def hiragana_names(text: str, words: Lexicon) -> Iterator[Candidate]:
                     yield Candidate(1, start, end)
                     break
             elif cue[0] != " ":
-                if entry.odds > (-5 if end - start < 3 else -8):
+                short = -5 if not text.startswith("ちゃんと", end) else NEVER  # 「もうちゃんと」
+                if entry.odds > (short if end - start < 3 else -8):
                     yield Candidate(1, start, end)
                     break
             elif entry.surname < 12 and (

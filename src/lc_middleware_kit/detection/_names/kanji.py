@@ -45,7 +45,8 @@ def kanji_names(text: str, start: int, end: int, words: Lexicon) -> Iterator[Can
         if odds >= -8 or (step == 1 and start + 1 < end and other >= 10):
             run = run or _Run(text, start, end, words)
             evidence, stop, cut, given = run.best_reading(start)
-            if evidence > (-9 if stop in run.titles else -4):
+            least = -9 if stop in run.titles else NEVER if text[start:stop].isnumeric() else -4
+            if evidence > least:
                 score = evidence + context(text, start, stop, full=cut > 0)
                 yield Candidate(score, start, stop, ((start, cut), (given, stop)) if cut else ())
                 if evidence > -1 or score > 0:
@@ -96,8 +97,11 @@ class _Run:
 
     def _invites_a_guess(self, cut: int) -> bool:
         """An unlisted surname needs a title or a listed given name after it."""
-        start = cut + (self._text[cut : cut + 1] == " ")
-        return cut in self.titles or self._look_up(self._text[start : start + 2], UNKNOWN).given < 12
+        text = self._text
+        if cut in self.titles:  # unless the title only ends a word, as in 旧仕様
+            return self._look_up(text[cut - 1 : cut + 1], UNKNOWN).other > _FREQUENT
+        start = cut + text.startswith(" ", cut)
+        return self._look_up(text[start : start + 2], UNKNOWN).given < 12
 
     def _given_names(self, start: int, continental: bool) -> Iterator[tuple[float, int, int]]:
         """The log odds, start and end of each given name that may follow a surname."""
@@ -112,7 +116,7 @@ class _Run:
             return
         for size in (2, 1, 3):
             stop = start + size
-            if stop > self._end:
+            if stop > self._end or (size == 1 and start in self.titles):
                 continue
             word = text[start:stop]
             other, _, listed, _ = self._look_up(word, UNKNOWN)

@@ -30,8 +30,8 @@ def latin_entry(word: str, words: Lexicon) -> Entry:
 
 
 def latin_names(text: str, words: Lexicon) -> Iterator[Candidate]:
-    for honorific in _AFTER_LOWER_CASE.finditer(text):
-        word = _LOWER_CASE.search(text, max(0, honorific.start() - 16), honorific.start())
+    for cue in _AFTER_LOWER_CASE.finditer(text):
+        word = _LOWER_CASE.search(text, max(0, cue.start() - 16), cue.start())
         if word and (entry := latin_entry(word[0], words)) is not UNKNOWN and entry.odds > -4:
             yield Candidate(1, *word.span())
     for phrase in _PHRASE.finditer(text):

@@ -6,6 +6,7 @@ Every figure is a cost: a negative log probability in nats. A difference of cost
 from functools import cache
 from itertools import repeat
 from operator import add
+from threading import Lock
 from typing import NamedTuple
 
 from lc_middleware_kit.detection.data import read_lines
@@ -53,9 +54,13 @@ class Lexicon:
         return sum(map(self._weights.get, grams(katakana), repeat(0.0)))
 
 
-@cache
+_load = cache(Lexicon)
+_LOADING = Lock()  # or a burst of first requests would each load a copy
+
+
 def lexicon() -> Lexicon:
-    return Lexicon()
+    with _LOADING:
+        return _load()
 
 
 def grams(word: str) -> list[str]:

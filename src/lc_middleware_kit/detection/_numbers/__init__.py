@@ -9,10 +9,10 @@ from lc_middleware_kit.detection._numbers.phones import is_international
 from lc_middleware_kit.detection._numbers.short import short_numbers
 from lc_middleware_kit.detection._page import Page
 from lc_middleware_kit.detection._pattern import UNIT, pattern
-from lc_middleware_kit.detection._vocabulary import OTHER
+from lc_middleware_kit.detection._vocabulary import NUMBER, OTHER
 
 _LONGEST = 48
-_GAP = r"(?: ?[-.・/の~〜_] ?| ?\( ?|\) ?-? ?|-\(|  ?)"
+_GAP = r"(?:-\r?\n| ?[-.・/の~〜_] ?| ?\( ?|\) ?-? ?|-\(|  ?)"
 _DATE = r"(?<=[12])[09][0-9]{2}[-/.][01]?[0-9][-/.][0-3]?[0-9](?![-0-9])"
 _THOUSANDS = r"(?<![0-9][0-9])[0-9]{0,2}+(?:[,.][0-9]{3}){2,5}(?![-0-9 ])"
 # Seven digits or more. A date is matched too, so that no run begins inside it.
@@ -23,7 +23,7 @@ _RUN = pattern(
 _PIECE = pattern(
     r"(?<![0-9])(?<![0-9]-)(?:"
     r"(?<=\+)[0-9](?:[-. ()]{0,3}[0-9]){7,14}"
-    r"|0[0-9]{1,4}[-. ()の]{1,3}[0-9]{1,4}[-. ()の]{1,3}[0-9]{3,4}"
+    r"|0[0-9]{1,4}[-.\s()の]{1,3}[0-9]{1,4}[-.\s()の]{1,3}[0-9]{3,4}"
     r"|[0-9]{4} [0-9]{4} [0-9]{4}(?: [0-9]{4}|(?<![0-9]{4} [0-9]{4} [0-9]{4} [0-9]{4}))"
     r"|[0-9]{4} [0-9]{6}(?: [0-9]{4,5})?"
     r"|(?<![0-9]{2}\.)(?=[-0-9]{7})[0-9]++(?:-[0-9]++)*+(?!\.(?!0(?![0-9]))[0-9])"
@@ -40,6 +40,7 @@ _DOCUMENT = pattern(
     r"(?:(?<=(?<![a-z0-9])[a-z]{2})|(?<=(?<![a-z0-9])[a-z]{2}[ -]))"
     r"[0-9]{7}(?:[0-9][ -]?([a-z]{2}))?(?![a-z0-9])"
 )
+_AS_ON_A_LICENCE = pattern("(?:(?<=第)|(?<=第 ))[0-9]{12} ?号")
 _PASSPORT_WORD = pattern("パスポート|旅券|passport")
 
 
@@ -97,9 +98,14 @@ class _Reader:
             first = start
         if len(digits) < 9 and (found := self._document(start)):
             return found
-        if not is_tidy and not _is_one_value(source, grouped):
-            return None
+        if not is_tidy:
+            if not _is_one_value(source, grouped):
+                return None
+            if len(grouped) == 2 * len(digits) - 1:  # a form with a box for each digit
+                grouped = digits
         kind, distance = label = self._label(first, end)
+        if len(digits) == 12 and (distance == FAR or kind == NUMBER) and _AS_ON_A_LICENCE.match(text, start):
+            return Finding("drivers_license", start, end)
         if not (verdict := identify(digits, grouped, label)):
             return None
         is_field = distance == DIRECT and kind == verdict[0]

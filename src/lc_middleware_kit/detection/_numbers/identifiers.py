@@ -23,7 +23,7 @@ _DIGITS_IN_FIELD = {
 }
 # ...and what it must look like when the label is only somewhere before it.
 _SHAPE_NEAR_LABEL = {
-    "my_number": pattern(r"[0-9]{4}-?[0-9]{4}-?[0-9]{4}|[0-9](?:-[0-9]){11}"),
+    "my_number": pattern(r"[0-9]{4}-?[0-9]{4}-?[0-9]{4}"),
     "drivers_license": pattern(r"(?:[0-9]-?){12}"),
     "credit_card": pattern(r"[2-6][0-9]{3}(?:-?[0-9]{4}){3}|3[0-9]{3}-?[0-9]{6}-?[0-9]{4,5}"),
     "pension_number": pattern(r"[0-9]{4}-?[0-9]{6}(?:-[0-9]{4})?"),

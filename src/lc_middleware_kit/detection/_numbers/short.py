@@ -14,6 +14,7 @@ _NUMBER = pattern(
     r"[0-9](?<![0-9a-z][0-9])(?<![0-9][-.:/][0-9])(?![0-9]{0,3}[-/.][0-9]{1,4}[-/.])"
     rf"[0-9]*+(?:[-・][0-9]++)*+(?![a-z]|[.:/][0-9]|(?<![0-9]{{4}}),[0-9]{{3}}(?![0-9])|{UNIT})"
 )
+_LETTERED_SYMBOL = pattern(r"記号[は :\"]{0,4}+((?![がのをとも及お]|.?番)[^\W0-9]{1,3}-?[0-9]{1,6})")
 _HEALTH_CONTEXT = pattern("保険[証者]|健康保険|健保|国保|資格確認|枝番|insur")
 _BANK_CONTEXT = pattern("ゆうちょ|郵貯|郵便局|通帳|口座|振込|振り込")
 
@@ -23,6 +24,9 @@ def short_numbers(page: Page, taken: set[int]) -> Iterator[Finding]:
     text = page.lowered
     if not (hint := _HINT.search(text)):
         return
+    for symbol in _LETTERED_SYMBOL.finditer(text) if "記号" in text else ():
+        if _HEALTH_CONTEXT.search(text, max(0, symbol.start() - 100), symbol.end() + 30):
+            yield Finding("health_insurance", *symbol.span(1))
     for number in _NUMBER.finditer(text, hint.end()):
         start, end = number.span()
         if start in taken or end - start > 20:
