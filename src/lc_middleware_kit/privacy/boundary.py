@@ -75,11 +75,12 @@ class ProtectedAgent(CompiledStateGraph[Any, Any, Any, Any]):
             return super().astream(input, config, **options)
         return self._stream(input, config, options, ASYNC)
 
+    def stream_events(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:
+        _refuse_v3(options)
+        return super().stream_events(input, config, **options)
+
     def astream_events(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:
-        if options.get("version") == "v3":
-            raise ConfigurationError(
-                'A protected agent has no version="v3" events, which are deprecated. Use astream.'
-            )
+        _refuse_v3(options)
         return self._observe(super().astream_events, input, config, options)
 
     def astream_log(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:
@@ -154,6 +155,15 @@ class ProtectedAgent(CompiledStateGraph[Any, Any, Any, Any]):
             return StateUpdate(await door.admit(values, io), *rest)
 
         return [[await admit(update) for update in step] for step in supersteps]
+
+
+def _refuse_v3(options: dict[str, Any]) -> None:
+    """Its deltas would pass the door neither restored nor masked."""
+    if options.get("version") == "v3":
+        raise ConfigurationError(
+            'A protected agent has no version="v3" events, which are deprecated. '
+            "Use stream or astream, or on LangGraph's server client.runs.stream."
+        )
 
 
 def _released(door: Door, chunk: Any, modes: str | list[str], options: dict[str, Any]) -> Any:
