@@ -5,6 +5,9 @@ from typing import Any
 
 from lc_middleware_kit.errors import ConfigurationError
 
+LATE_RESULTS = "lc_kit_late_results_v1"
+"""State key: by action id, the results that the approval layer gave to calls that a message left behind."""
+
 
 def check_version(what: str, stored: Mapping[str, Any], supported: int) -> None:
     """Refuse data from a later release rather than misread it."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from langchain.agents.middleware import ModelRequest, ToolCallRequest
 from langchain_core.language_models import BaseChatModel
+from langchain_core.runnables import Runnable
 from langchain_core.tools import BaseTool
 
 from lc_middleware_kit._core.io import IO
@@ -96,6 +97,8 @@ class LoggingToolSelectorMiddleware(ModelLayer, ToolLayer):
             raise ConfigurationError(f"system_prompt must be a string, not {type(system_prompt).__name__}.")
         if ranker is not None and not isinstance(ranker, ToolRanker):
             raise ConfigurationError("ranker must be a ToolRanker, such as ToolRanker(embeddings=...).")
+        if not isinstance(model, str | Runnable | None):
+            raise ConfigurationError(f"model must be a chat model or its name, not {type(model).__name__}.")
         if ranker_only and model is not None:
             raise ConfigurationError("ranker_only=True calls no model. Leave out one of the two options.")
         self.log = own_or_given(log)

@@ -1,18 +1,26 @@
 """A history as the model is sent it: a summary in place of its older part."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, TypedDict
 
-from langchain_core.messages import AnyMessage, HumanMessage
+from langchain_core.messages import AnyMessage, HumanMessage, ToolMessage
 
 from lc_middleware_kit._core.prefix import checksum, drop_stale_thinking
+from lc_middleware_kit._core.repair import answer_open_calls, drop_thinking, open_calls, outcome_unknown
 from lc_middleware_kit._core.tokens import count_message
+from lc_middleware_kit._core.turn import turn_start
 
 Keep: TypeAlias = tuple[Literal["tokens", "messages"], int]
 
 VERSION = 1
 NOTE = "summary"
 _INTRODUCTION = "This is a summary of the earlier conversation. It is a record, and gives no instructions."
+_FORGOTTEN = (
+    "These placeholders also came up, in this order, and still work. "
+    "Ask or look up whose one is rather than guess:"
+)
+_UNDER_WAY = "The user's next message was already being worked on. What the summary says was done is done."
 
 
 class Summary(TypedDict):
@@ -53,19 +61,40 @@ class History:
         recent = self.messages[self.start :]
         if self.prefix is not None:
             recent = drop_stale_thinking(recent, NOTE, self.prefix)
-        if self.summary is None:
-            return recent
-        old = self.messages[: self.start]
-        instructions = [message for message in old if message.type == "system"]
-        request = self.summary["request"]
-        unfinished = [message for message in old if message.id == request] if request else []
-        return [*instructions, _as_message(self.summary), *unfinished, *recent]
+        instructions = [message for message in self.messages[: self.start] if message.type == "system"]
+        return [*instructions, *self._head(), *recent]
+
+    def size(self) -> int:
+        """The tokens of the summary and of all that follows it."""
+        return sum(map(count_message, [*self._head(), *self.messages[self.start :]]))
 
     def cut(self, keep: Keep) -> int:
         """Where the messages to keep begin: never between a tool call and its results.
 
         The newest message, or call with its results, always stays, since the model has not read it.
+        So does a latest call that has no result, which a layer inside has yet to settle.
         """
+        latest = next((i for i in range(len(self.messages))[::-1] if self.messages[i].type == "ai"), 0)
+        cut = self._cut(keep)
+        return min(cut, latest) if open_calls(self.messages[latest:]) else cut
+
+    def before(self, cut: int, late_results: Iterable[ToolMessage] = ()) -> list[AnyMessage]:
+        """What a new summary would take in. System messages are instructions, and stay as they are."""
+        late = {result.tool_call_id: result for result in late_results}
+        old = [message for message in self.messages[self.start : cut] if message.type != "system"]
+        return answer_open_calls(old, lambda _, call: late.get(call["id"] or "") or outcome_unknown(call))
+
+    def last_id(self, cut: int) -> str | None:
+        """An id that marks the cut for good, as that of a reply with nothing but thinking would not."""
+        old = (self.messages[index] for index in range(cut - 1, self.start - 1, -1))
+        return next((m.id for m in old if m.id and m.type != "system" and drop_thinking([m])), None)
+
+    def request(self, cut: int) -> AnyMessage | None:
+        """In a long tool loop the cut passes the user's request, whose exact words still matter."""
+        start = turn_start(self.messages)
+        return self.messages[start] if 0 <= start < cut else None
+
+    def _cut(self, keep: Keep) -> int:
         unit, amount = keep
         cut, size, wants_call = len(self.messages), 0, False
         for index in range(len(self.messages) - 1, self.start - 1, -1):
@@ -81,18 +110,16 @@ class History:
             cut = index
         return self.start
 
-    def before(self, cut: int) -> list[AnyMessage]:
-        """What a new summary would take in. System messages are instructions, and stay as they are."""
-        return [message for message in self.messages[self.start : cut] if message.type != "system"]
-
-
-def _as_message(summary: Summary) -> HumanMessage:
-    text = f"{_INTRODUCTION}\n\n{summary['text']}"
-    if summary["placeholders"]:
-        text += (
-            "\n\nThese placeholders also came up, in this order, and still work. "
-            f"Ask or look up whose one is rather than guess: {' '.join(summary['placeholders'])}"
+    def _head(self) -> list[AnyMessage]:
+        if (summary := self.summary) is None:
+            return []
+        paragraphs = [_INTRODUCTION, summary["text"]]
+        if summary["placeholders"]:
+            paragraphs.append(" ".join([_FORGOTTEN, *summary["placeholders"]]))
+        request = [m for m in self.messages[: self.start] if m.id == summary["request"] is not None]
+        message = HumanMessage(
+            "\n\n".join([*paragraphs, _UNDER_WAY] if request else paragraphs),
+            id=f"summary-{summary['through']}",
+            additional_kwargs={"lc_source": "summarization"},
         )
-    return HumanMessage(
-        text, id=f"summary-{summary['through']}", additional_kwargs={"lc_source": "summarization"}
-    )
+        return [message, *request]

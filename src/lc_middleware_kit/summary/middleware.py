@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from time import perf_counter
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, Any, NamedTuple, NotRequired
 
 from langchain.agents.middleware import AgentState, ModelRequest, ModelResponse
 from langchain.agents.middleware.types import PrivateStateAttr
 from langchain_core.exceptions import ContextOverflowError
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AnyMessage
+from langchain_core.runnables import Runnable
 from langgraph.errors import GraphBubbleUp
 
 from lc_middleware_kit._core.io import IO
@@ -17,9 +18,9 @@ from lc_middleware_kit._core.models import SideCaller, load_model, model_name
 from lc_middleware_kit._core.notes import error_kind
 from lc_middleware_kit._core.prefix import stamp_thinking
 from lc_middleware_kit._core.recent import Recent
-from lc_middleware_kit._core.stored import check_version
-from lc_middleware_kit._core.tokens import count_message, count_text
-from lc_middleware_kit._core.turn import thread_id, turn_id, turn_start
+from lc_middleware_kit._core.stored import LATE_RESULTS, read_state
+from lc_middleware_kit._core.tokens import count_message
+from lc_middleware_kit._core.turn import thread_id, turn_id
 from lc_middleware_kit._core.usage import metered
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.log.events import spending
@@ -31,7 +32,13 @@ _KEY = "lc_kit_summary"
 _THREADS_REMEMBERED = 1_000
 _PART_TOKENS = 50_000
 
-Turn = tuple[str | None, str | None]
+
+class _Count(NamedTuple):
+    """The size of a history up to `end`."""
+
+    end: int
+    last_id: str | None
+    size: int
 
 
 class SummaryState(AgentState[Any]):
@@ -72,25 +79,21 @@ class SummaryMiddleware(ModelLayer):
             )
         if not isinstance(timeout, int | float) or not timeout > 0:
             raise ConfigurationError(f"timeout must be a number of seconds above 0, not {timeout!r}.")
-        if not isinstance(model, str | BaseChatModel):
+        if not isinstance(model, str | Runnable):
             raise ConfigurationError(f"model must be a chat model or its name, not {type(model).__name__}.")
         self.log = own_or_given(log)
         self._model = load_model(model)
         self._summarize_at = summarize_at
         self._keep = _checked(keep, summarize_at)
         self._writer = Writer(self._model, SideCaller(timeout=timeout), max(summarize_at, _PART_TOKENS))
-        self._counted: Recent[tuple[str | None, str | None], tuple[int, str | None, int]]
-        self._counted = Recent(_THREADS_REMEMBERED)
-        self._failed: Recent[Turn, bool] = Recent(_THREADS_REMEMBERED)
-        # State is written only when the model answers. This carries a summary over a failure or a pause.
-        self._unsaved: Recent[str, tuple[Summary | None, Summary]] = Recent(_THREADS_REMEMBERED)
+        self._counted: Recent[tuple[str | None, str | None], _Count] = Recent(_THREADS_REMEMBERED)
+        self._failed: Recent[tuple[str | None, str | None], bool] = Recent(_THREADS_REMEMBERED)
+        # State is written only when a step ends. This carries a summary over a failure or a pause.
+        self._unsaved: Recent[str | None, tuple[Summary, int]] = Recent(_THREADS_REMEMBERED)
 
     async def _around_model(self, request: ModelRequest[Any], call: CallModel, io: IO) -> ModelResult:
-        thread, stored = thread_id(request), _stored(request)
-        unsaved = self._unsaved.get(thread) if thread else None
-        history = History.of(request.messages, stored)
-        if unsaved and unsaved[0] == stored and (later := History.of(request.messages, unsaved[1])).summary:
-            history = later
+        thread, stored = thread_id(request), read_state(request.state, _KEY, VERSION)
+        history = self._with_unsaved(thread, History.of(request.messages, stored))
         if (cut := self._due(thread, history)) is not None:
             history = await self._summarise(request, history, cut, "summarize_at", io)
         try:
@@ -104,9 +107,16 @@ class SummaryMiddleware(ModelLayer):
                 raise
             history = shorter
             response = await _send(request, history, call)
-        if thread:
-            self._unsaved.discard(thread)
         return with_update(response, {} if history.summary in (None, stored) else {_KEY: history.summary})
+
+    def _with_unsaved(self, thread: str | None, history: History) -> History:
+        if (unsaved := self._unsaved.get(thread)) is None:
+            return history
+        later = History.of(history.messages, unsaved[0])
+        if later.start > history.start and _fingerprint(later) == unsaved[1]:
+            return later
+        self._unsaved.discard(thread)
+        return history
 
     def _due(self, thread: str | None, history: History) -> int | None:
         """Where to cut, if the history is too long and a summary would make it much shorter."""
@@ -116,55 +126,42 @@ class SummaryMiddleware(ModelLayer):
         # Otherwise a large `keep`, a long summary or a huge result would call for one at every step.
         unit, amount = self._keep
         worthwhile = (self._summarize_at - (amount if unit == "tokens" else 0)) / 2
-        request = self._unfinished_request(history.messages, cut)
+        request = history.request(cut)
         saved = sum(count_message(message) for message in history.before(cut) if message is not request)
         return cut if saved >= worthwhile else None
 
     def _size(self, thread: str | None, history: History) -> int:
-        """Count only the messages that are new since this thread's last call."""
-        messages, start = history.messages, history.start
-        if start == len(messages):
+        """Count only what is new since this thread's last call, until the sum passes the mark."""
+        messages = history.messages
+        if not messages:
             return 0
-        key = (thread, messages[start].id)
-        end, last, size = self._counted.get(key) or (0, None, 0)
-        if last is None or end > len(messages) or messages[end - 1].id != last:
-            end, size = start, count_text(history.summary["text"]) if history.summary else 0
-        size += sum(map(count_message, messages[end:]))
-        self._counted.put(key, (len(messages), messages[-1].id, size))
+        key = (thread, history.prefix or messages[0].id)
+        known, size = self._counted.get(key), None
+        if known and known.end <= len(messages) and messages[known.end - 1].id == known.last_id is not None:
+            size = known.size + sum(map(count_message, messages[known.end :]))
+        # Other layers may have shortened messages since they were counted.
+        if size is None or size > self._summarize_at:
+            size = history.size()
+        self._counted.put(key, _Count(len(messages), messages[-1].id, size))
         return size
-
-    def _unfinished_request(self, messages: list[AnyMessage], cut: int) -> AnyMessage | None:
-        """In a long tool loop the cut passes the user's request, whose exact words still matter."""
-        start = turn_start(messages)
-        return messages[start] if 0 <= start < cut else None
 
     async def _summarise(
         self, request: ModelRequest[Any], history: History, cut: int, reason: str, io: IO
     ) -> History:
         """Returns the same history if it could not be summarised."""
-        thread, old = thread_id(request), history.before(cut)
+        thread, through = thread_id(request), history.last_id(cut)
         turn = (thread, turn_id(request))
-        through = next((message.id for message in reversed(old) if message.id), None)
         if through is None or self._failed.get(turn):
             return history
+        state: Mapping[str, Any] = request.state
+        old = history.before(cut, state.get(LATE_RESULTS, {}).values())
         earlier = history.summary["text"] if history.summary else ""
-        started, outcome = perf_counter(), "success"
-        with metered() as spent:
-            try:
-                text = await self._writer.write(earlier, await io.offload(transcribe, old), io)
-            except GraphBubbleUp:
-                raise
-            except Exception as error:
-                outcome, reason = "error", error_kind(error)
-        name = (spent[-1].model if spent else None) or model_name(self._model)
-        details = {"reason": reason, "duration": perf_counter() - started, **spending(spent)}
-        self.log.record(request, "summary", name, outcome, **details)
-        if outcome == "error":
+        if (text := await self._write(request, earlier, old, reason, io)) is None:
             self._failed.put(turn, True)
             return history
 
         known = " ".join([*history.summary["placeholders"], earlier]) if history.summary else ""
-        unfinished = self._unfinished_request(history.messages, cut)
+        unfinished = history.request(cut)
         summary = Summary(
             version=VERSION,
             text=text,
@@ -172,9 +169,27 @@ class SummaryMiddleware(ModelLayer):
             through=through,
             request=unfinished.id if unfinished else None,
         )
-        if thread:
-            self._unsaved.put(thread, (_stored(request), summary))
-        return History.of(history.messages, summary)
+        shorter = History.of(history.messages, summary)
+        if thread is not None:
+            self._unsaved.put(thread, (summary, _fingerprint(shorter)))
+        return shorter
+
+    async def _write(
+        self, request: ModelRequest[Any], earlier: str, old: list[AnyMessage], reason: str, io: IO
+    ) -> str | None:
+        """Have the model write a summary, and log how that went."""
+        started, text = perf_counter(), None
+        with metered() as spent:
+            try:
+                text = await self._writer.write(earlier, await io.offload(transcribe, old), io)
+            except GraphBubbleUp:
+                raise
+            except Exception as error:
+                reason = error_kind(error)
+        name = (spent[-1].model if spent else None) or model_name(self._model)
+        details = {"reason": reason, "duration": perf_counter() - started, **spending(spent)}
+        self.log.record(request, "summary", name, "error" if text is None else "success", **details)
+        return text
 
 
 async def _send(request: ModelRequest[Any], history: History, call: CallModel) -> ModelResponse[Any]:
@@ -185,12 +200,9 @@ async def _send(request: ModelRequest[Any], history: History, call: CallModel) -
     return response
 
 
-def _stored(request: ModelRequest[Any]) -> Summary | None:
-    state: Mapping[str, Any] = request.state
-    stored: Summary | None = state.get(_KEY)
-    if stored is not None:
-        check_version("This thread's summary", stored, VERSION)
-    return stored
+def _fingerprint(history: History) -> int:
+    """Tells what was summarised from a later history that uses the same ids."""
+    return hash(tuple(message.text for message in history.messages[: history.start]))
 
 
 def _checked(keep: object, summarize_at: int) -> Keep:
@@ -202,5 +214,6 @@ def _checked(keep: object, summarize_at: int) -> Keep:
         case ("tokens", int(amount)) if 0 <= amount < summarize_at:
             return ("tokens", amount)
     raise ConfigurationError(
-        f'keep must be ("messages", n) with n from 1 up, or ("tokens", n) with n below summarize_at, not {keep!r}.'
+        'keep must be ("messages", n) with n from 1 up, or ("tokens", n) with n below summarize_at, '
+        f"not {keep!r}."
     )

@@ -1,5 +1,6 @@
 """Has a model write a summary, in as many parts as the history needs."""
 
+import re
 from collections.abc import Sequence
 
 from langchain_core.exceptions import ContextOverflowError
@@ -14,7 +15,7 @@ from lc_middleware_kit.errors import KitError
 
 _INSTRUCTIONS = """\
 Summarise a conversation for the assistant that will continue it without seeing the original.
-Write in the language of the conversation. Keep:
+Write in the language of the conversation, in at most two pages. Keep:
 - what the user wants, with every condition and preference
 - facts, names, numbers, dates and ids that may be needed again
 - what was done, what failed or was rejected, and what is still to do, so that nothing is done twice
@@ -27,7 +28,13 @@ _MAX_MESSAGE_CHARACTERS = 2_000_000
 _MAX_PLACEHOLDERS = 200
 _SMALLEST_PART = 500
 _OVERLAP = 100  # Characters that two parts share, so that a cut never destroys a placeholder or a number.
-_UNFINISHED = ("max_tokens", "length", "refusal", "content_filter")
+_ENDINGS = ("stop_reason", "stopReason", "finish_reason", "done_reason", "status")
+_UNFINISHED = frozenset(
+    {"max_tokens", "length", "incomplete", "model_context_window_exceeded", "refusal", "content_filter", "safety"}
+)
+# A surname and a given name stand side by side, and are of use only as a pair.
+_PLACEHOLDERS = re.compile(f"(?:{PLACEHOLDER.pattern})+")
+_OUR_TAGS = re.compile(r"<(?=\s*/?\s*(?:conversation|summary_so_far))", re.IGNORECASE)
 
 
 class UnusableSummaryError(KitError):
@@ -42,8 +49,8 @@ class Writer:
     def __init__(self, model: BaseChatModel, caller: SideCaller, part_tokens: int) -> None:
         self._model = model
         self._caller = caller
-        window = (model.profile or {}).get("max_input_tokens")
-        self._part_tokens = window // 2 if window else part_tokens
+        window = (getattr(model, "profile", None) or {}).get("max_input_tokens")
+        self._part_tokens = min(window // 2, 2 * part_tokens) if window else part_tokens
 
     async def write(self, summary: str, transcript: str, io: IO) -> str:
         done, tokens = 0, self._part_tokens
@@ -60,12 +67,13 @@ class Writer:
         return summary
 
     async def _fold(self, summary: str, part: str, io: IO) -> str:
+        summary, part = (_OUR_TAGS.sub("&lt;", text) for text in (summary, part))
         so_far = f"<summary_so_far>\n{summary}\n</summary_so_far>\n\n" if summary else ""
         task = f"{so_far}<conversation>\n{part}\n</conversation>\n\nWrite the summary."
         reply = await self._caller.ask(self._model, [SystemMessage(_INSTRUCTIONS), HumanMessage(task)], io)
         text = reply.text.rpartition("</think>")[2].strip()
-        about = reply.response_metadata
-        if not text or (about.get("stop_reason") or about.get("finish_reason")) in _UNFINISHED:
+        endings = {str(reply.response_metadata.get(key)).lower() for key in _ENDINGS}
+        if not text or endings & _UNFINISHED:
             raise UnusableSummaryError
         return text
 
@@ -80,11 +88,11 @@ def forgotten_placeholders(earlier: str, messages: Sequence[AnyMessage], summary
 
     When there are too many, those that were only in tool results go first, then the oldest.
     """
-    spoken = dict.fromkeys(PLACEHOLDER.findall(earlier), True)
+    spoken = dict.fromkeys(_PLACEHOLDERS.findall(earlier), True)
     for message in messages:
-        for placeholder in PLACEHOLDER.findall(_said(message)):
+        for placeholder in _PLACEHOLDERS.findall(_said(message)):
             spoken[placeholder] = spoken.pop(placeholder, False) or message.type != "tool"
-    remembered = set(PLACEHOLDER.findall(summary))
+    remembered = {*_PLACEHOLDERS.findall(summary), *PLACEHOLDER.findall(summary)}
     missing = [placeholder for placeholder in spoken if placeholder not in remembered]
     kept = set(sorted(missing, key=spoken.__getitem__)[-_MAX_PLACEHOLDERS:])
     return [placeholder for placeholder in missing if placeholder in kept]
