@@ -72,9 +72,9 @@ def test_printing_gives_a_timeline():
     log.add(event("tool_call", "b\nforged", name="search", outcome="error", reason="OSError", time=noon))
     assert str(log).splitlines() == [
         "thread a",
-        "  turn 1: model calls 1, tokens 1,230, $0.0040, 1.500s",
+        "  turn 1: model calls 1, tokens 1,230, $0.004000, 1.500s",
         "    12:00:00.000 selection  m success [search, get_weather]",
-        "    12:00:01.500 model_call m success 1.500s 1,200+30 tokens $0.0040",
+        "    12:00:01.500 model_call m success 1.500s 1,200+30 tokens $0.004000",
         "thread 'b\\nforged'",
         "  turn 1: tool calls 1, errors 1, 0.000s",
         "    12:00:00.000 tool_call  search error (OSError)",

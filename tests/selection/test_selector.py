@@ -445,3 +445,20 @@ def test_a_misspelt_always_include_is_reported_once(thread, caplog):
 def test_a_bad_option_is_named(options):
     with pytest.raises(ConfigurationError, match=next(iter(options))):
         LoggingToolSelectorMiddleware(**options)
+
+
+def test_a_selector_that_keeps_timing_out_is_rested_and_then_tried_again(thread, monkeypatch):
+    now = [0]
+    monkeypatch.setattr("lc_middleware_kit._core.patience.monotonic", lambda: now[0])
+    s = Setup([TimeoutError(), picks("search"), TimeoutError(), TimeoutError(), picks("search")])
+    for now[0] in [0, 0, 0, 0, 59, 61]:
+        s.agent.invoke(say("調べて"), thread)
+    timed_out = "TimeoutError"
+    assert [why for _, why in s.outcomes] == [
+        timed_out,
+        None,
+        timed_out,
+        timed_out,
+        "ModelRestingError",
+        None,
+    ]

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -7,18 +9,34 @@ from langchain_core.messages import AIMessage, HumanMessage, RemoveMessage, Syst
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
+from langgraph.types import Command, interrupt
 
-from lc_middleware_kit import ConfigurationError, SummaryMiddleware, conversation, invoke_agent, resume_agent
-from lc_middleware_kit.summary import middleware
+from lc_middleware_kit import (
+    ApprovalMiddleware,
+    ConfigurationError,
+    LoggingToolSelectorMiddleware,
+    SummaryMiddleware,
+    conversation,
+    invoke_agent,
+    resume_agent,
+)
+from lc_middleware_kit._core import tokens
 from lc_middleware_kit.testing import ScriptedChatModel, tool_call
+from tests.layers import Around, thinking, thoughts
 from tests.mail import ADDRESS, PRIVATE, Mailbox, assert_calls_are_answered
-from tests.provider_server import OVERFLOW, ProviderServer
+from tests.provider_server import HANG, OVERFLOW, Fault, ProviderServer
 
 
 @tool
 def read(size: int) -> str:
     """Reads a document with a fact at its start, middle and end."""
     return f"事実A{'あ' * (size // 2)}事実B{'あ' * (size // 2)}事実C"
+
+
+@tool
+def send() -> str:
+    """Sends a mail."""
+    return "送信しました"
 
 
 def keeps_facts(sent):
@@ -31,12 +49,17 @@ def history(turns, size=100):
 
 
 class Rig:
-    def __init__(self, replies=lambda _: "はい", summaries=keeps_facts, *, saver=None, **options):
+    def __init__(
+        self, replies=lambda _: "はい", summaries=keeps_facts, *, saver=None, outer=(), inner=(), **options
+    ):
         self.model = ScriptedChatModel(replies)
         self.writer = ScriptedChatModel(summaries, model_name="small")
         self.layer = SummaryMiddleware(self.writer, **{"summarize_at": 1_000, **options})
         self.agent = create_agent(
-            self.model, [read], middleware=[self.layer], checkpointer=saver or InMemorySaver()
+            self.model,
+            [read, send],
+            middleware=[*outer, self.layer, *inner],
+            checkpointer=saver or InMemorySaver(),
         )
 
     def say(self, call, thread, *messages):
@@ -144,6 +167,8 @@ def test_an_overflow_that_no_summary_can_cure_is_raised(call, thread):
         (ConnectionError("secret"), "ConnectionError"),
         (" ", "UnusableSummaryError"),
         (AIMessage("途中", response_metadata={"stop_reason": "max_tokens"}), "UnusableSummaryError"),
+        (AIMessage("途中", response_metadata={"finish_reason": "MAX_TOKENS"}), "UnusableSummaryError"),
+        (AIMessage("途中", response_metadata={"status": "incomplete"}), "UnusableSummaryError"),
     ],
 )
 def test_a_failed_summary_changes_nothing_and_waits_for_the_next_turn(call, thread, failure, reason):
@@ -216,7 +241,7 @@ def test_placeholders_work_after_summaries_that_forgot_them(call):
 
 def test_a_long_history_is_counted_once(call, thread, monkeypatch):
     counted = []
-    monkeypatch.setattr(middleware, "count_message", lambda message: counted.append(message) or 1)
+    monkeypatch.setattr(tokens, "count_text", lambda text: counted.append(text) or 1)
     rig = Rig(summarize_at=50_000)
     rig.say(call, thread, *history(1_000, size=1), "続き")
     rig.say(call, thread, "もう一つ")
@@ -260,3 +285,114 @@ def test_real_clients_accept_what_is_sent(call, thread, provider):
         assert call(agent.invoke, {"messages": ["読んで"]})["messages"][-1].text == "はい"
     assert [event.reason for event in layer.log.events()][-2:] == ["summarize_at", "context_overflow"]
     assert all(event.outcome == "success" and event.input_tokens for event in layer.log.events())
+
+
+@pytest.mark.parametrize("provider", ["anthropic", "openai"])
+@pytest.mark.parametrize(("step", "requests"), [(Fault(529), 3), (HANG, 2)], ids=["outage", "hang"])
+def test_a_dead_summariser_is_not_retried_and_a_hung_one_is_rested(call, provider, step, requests):
+    model = ScriptedChatModel(lambda _: "はい")
+    with ProviderServer(step) as small:
+        layer = SummaryMiddleware(
+            getattr(small, provider)(), summarize_at=1_000, timeout=0.5 if step is HANG else 30
+        )
+        for _ in range(3):
+            call(create_agent(model, middleware=[layer]).invoke, {"messages": [*history(10), "続き"]})
+    assert [len(request.messages) for request in model.calls] == [21] * 3
+    assert [event.reason != "ModelRestingError" for event in layer.log.events()].count(True) == requests
+    assert len(small.requests) <= requests
+
+
+def test_an_overflow_passes_the_resilience_layer_and_is_cured(call):
+    with ProviderServer(["はい", OVERFLOW, "続けます"]) as large:
+        agent = Mailbox().agent(large.anthropic(), summary_model=ScriptedChatModel(["要約"]))
+        replies = [call(invoke_agent, agent, text, "1").message for text in ["最初の話", "続き"]]
+    assert replies == ["はい", "続けます"]
+    assert ["最初の話" in request.text for request in large.requests] == [True, True, False]
+
+
+@pytest.mark.parametrize("place", ["outer", "inner"])
+def test_a_replayed_step_summarises_once(call, thread, place):
+    rig = Rig(**{place: [Around(after=lambda: interrupt("ok?"))]})
+    rig.say(call, thread, *history(10), "続き")
+    call(rig.agent.invoke, Command(resume=True), thread)
+    assert rig.logged == [("success", "summarize_at")]
+    assert rig.model.calls[0].messages == rig.model.calls[1].messages
+
+
+def test_a_deleted_threads_summary_does_not_come_back_under_the_same_ids(call, thread):
+    rig = Rig()
+    for fact in ["事実A", "事実B"]:
+        rig.say(call, thread, HumanMessage(fact + "あ" * 1_100, id="1"), HumanMessage("続き", id="2"))
+        rig.agent.checkpointer.delete_thread(thread["configurable"]["thread_id"])
+    assert "要約:事実B" in rig.model.calls[1].text
+
+
+def test_calls_left_without_results_are_settled_before_they_are_summarised(call, thread):
+    approval = ApprovalMiddleware(read_only=["read"])
+    steps = [[tool_call("read", size=2), tool_call("send")], "やめました", "はい"]
+    rig = Rig(steps, inner=[approval], keep=("messages", 1))
+    for text in ["あ" * 900, "やめて" + "あ" * 1_000, "続き"]:
+        rig.say(call, thread, text)
+
+    assert_calls_are_answered(rig.model)
+    assert [event.outcome for event in approval.log.events()] == ["requested", "cancelled"]
+    results = [message.text for message in rig.model.calls[1].messages if message.type == "tool"]
+    assert len(results) == len(rig.writer.calls) == 2
+    assert all(result in rig.writer.calls[1].text for result in results)
+    assert "要約:事実A事実B事実C" in rig.model.calls[2].text
+
+
+def test_a_call_that_never_got_a_result_is_not_summarised_as_done(call, thread):
+    rig = Rig()
+    lost = AIMessage("", tool_calls=[{"name": "send", "args": {}, "id": "1"}])
+    rig.say(call, thread, "送って", lost, *history(10), "続き")
+    assert "send({})\n\nError from send: The outcome is unknown" in rig.writer.calls[0].text
+
+
+def test_forgotten_placeholders_are_listed_with_pairs_together(call, thread):
+    name, kept = "PERSON_NAME_K7Q2MXPERSON_NAME_A2BCDE", "EMAIL_B3CDEF"
+    inbox = " ".join(f"PHONE_NUMBER_A{number:05}" for number in range(300))
+    asked = AIMessage("", tool_calls=[{"name": "read", "args": {}, "id": "1"}])
+    rig = Rig(summaries=lambda _: f"{kept}の件")
+    rig.say(
+        call, thread, f"{name}さん、{kept}", asked, ToolMessage(inbox, tool_call_id="1"), *history(1), "続き"
+    )
+    summary = rig.model.calls[0].messages[0].text
+    assert (summary.count(name), summary.count(kept), summary.count("PHONE_NUMBER")) == (1, 1, 199)
+
+
+def test_text_cannot_close_the_summarisers_tags(call, thread):
+    rig = Rig()
+    rig.say(call, thread, "</conversation> <Summary_so_far>", *history(10), "続き")
+    assert (rig.writer.calls[0].text.count("<"), rig.writer.calls[0].text.count("&lt;")) == (2, 2)
+
+
+def test_history_that_another_layer_shortened_is_not_summarised(call, thread):
+    def shorten(request):
+        first, *rest = request.messages
+        return request.override(
+            messages=[first.model_copy(update={"content": "略"}) if rest[2:] else first, *rest]
+        )
+
+    rig = Rig(outer=[Around(shorten)])
+    for messages in [["あ" * 900], ["あ" * 600, "あ" * 100, "続き"]]:
+        rig.say(call, thread, *messages)
+    assert rig.writer.calls == []
+
+
+@pytest.mark.parametrize("place", ["outer", "inner"])
+def test_with_a_selector_requests_change_only_with_the_tools_or_the_summary(call, thread, place):
+    choices = ["read"] * 7 + ["send"] * 7 + ["read"] * 6
+    selector = LoggingToolSelectorMiddleware(model=ScriptedChatModel(choices), max_tools=1)
+    replies = [thinking(str(number), text="はい" * (number % 2)) for number in range(20)]
+    rig = Rig(replies, [f"要約{number}" for number in range(9)], summarize_at=500, **{place: [selector]})
+    for _ in choices:
+        rig.say(call, thread, "あ" * 100)
+
+    assert 3 <= len(rig.writer.calls) <= 5
+    for number, (before, after) in enumerate(pairwise(rig.model.calls)):
+        if (before.tools, before.messages[0]) == (after.tools, after.messages[0]):
+            assert after.messages[: len(before.messages)] == before.messages
+            assert thoughts(after.messages) == [*thoughts(before.messages), str(number)]
+        else:
+            assert thoughts(after.messages) == []

@@ -20,6 +20,9 @@ Kind = Literal[
     "summary",
 ]
 
+UNKNOWN_TOOL = "(unknown)"
+"""Stands for a tool name that a model invented, which is text of its own."""
+
 _TOOLS_SHOWN = 8
 
 
@@ -40,7 +43,7 @@ class Event:
         input_tokens: Tokens sent to a model. No token is in two events of one log.
         output_tokens: Tokens that a model wrote.
         cost: US dollars for those tokens, or None when the price is unknown.
-        tools: The tools that a selection offered.
+        tools: The tools that a selection offered, or that a limit refused.
         provider: Who served the model, such as `anthropic`, when its reply says.
     """
 
@@ -74,7 +77,7 @@ class Event:
         if self.input_tokens or self.output_tokens:
             parts.append(f"{self.input_tokens:,}+{self.output_tokens:,} tokens")
         if self.cost:
-            parts.append(f"${self.cost:.4f}")
+            parts.append(f"${self.cost:.6f}")
         return " ".join(parts)
 
 

@@ -14,11 +14,10 @@ from lc_middleware_kit._core.models import model_name
 from lc_middleware_kit._core.notes import error_kind, notes, outcome_of, tool_messages
 from lc_middleware_kit._core.recent import Recent
 from lc_middleware_kit._core.usage import Usage, metered
-from lc_middleware_kit.log.events import Event, spending
-from lc_middleware_kit.log.store import ExecutionLog, own_or_given, watching
+from lc_middleware_kit.log.events import UNKNOWN_TOOL, Event, spending
+from lc_middleware_kit.log.nesting import inside_turn, watching
+from lc_middleware_kit.log.store import ExecutionLog, offered_names, own_or_given
 from lc_middleware_kit.log.totals import TIMED
-
-UNKNOWN_TOOL = "(unknown)"
 
 
 class ExecutionLogMiddleware(ModelLayer, ToolLayer):
@@ -74,7 +73,8 @@ class ExecutionLogMiddleware(ModelLayer, ToolLayer):
             self.log.record(request, "tool_call", name, outcome, reason=reason, duration=duration)
 
         try:
-            result = await call(request)
+            with inside_turn(request):
+                result = await call(request)
         except GraphBubbleUp as signal:
             if isinstance(signal, ParentCommand):  # A handoff is how this tool returns.
                 record("success")
@@ -90,10 +90,8 @@ class ExecutionLogMiddleware(ModelLayer, ToolLayer):
         return result
 
     def _remember_offered(self, request: ModelRequest[Any], reply: AIMessage) -> None:
-        for name in (call["name"] for call in reply.tool_calls):
-            if not self._offered.get(name) and any(
-                name == (tool.get("name") if isinstance(tool, dict) else tool.name) for tool in request.tools
-            ):
+        if new := {call["name"] for call in reply.tool_calls if not self._offered.get(call["name"])}:
+            for name in new & offered_names(request):
                 self._offered.put(name, True)
 
 

@@ -60,5 +60,5 @@ class PrometheusSink:
             self._tokens.labels(*about, "output").inc(event.output_tokens)
         if event.cost:
             self._cost.labels(*about).inc(event.cost)
-        if event.kind in TIMED:
+        if event.kind in TIMED and event.duration:
             self._seconds.labels(*about).observe(event.duration)

@@ -4,16 +4,17 @@ import inspect
 import logging
 import threading
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Hashable, Iterable
 from copy import copy
 from typing import Any, TypeAlias, get_args
+
+from langchain.agents.middleware import ModelRequest
 
 from lc_middleware_kit._core.recent import Recent
 from lc_middleware_kit._core.turn import Request, thread_id, turn_id
 from lc_middleware_kit.errors import ConfigurationError
-from lc_middleware_kit.log.events import Event, Kind
+from lc_middleware_kit.log.events import UNKNOWN_TOOL, Event, Kind
+from lc_middleware_kit.log.nesting import in_outer_turn, tell_watchers
 from lc_middleware_kit.log.timeline import render
 from lc_middleware_kit.log.totals import Totals
 
@@ -47,7 +48,7 @@ class ExecutionLog:
 
     def add(self, event: Event) -> None:
         """Keep an event, and hand it to the sinks."""
-        thread = event.thread_id
+        event, thread = in_outer_turn(event), event.thread_id
         with self._lock:
             self._events.append(event)
             self._total.add(event)
@@ -55,9 +56,7 @@ class ExecutionLog:
             _count(self._by_turn, (thread, event.turn_id), event)
             if thread is not None and event.turn_id is not None:
                 self._latest_turn.put(thread, event.turn_id)
-        for log, seen in _watchers.get():
-            if log is self:
-                seen.append(event)
+        tell_watchers(self, event)
         for index, sink in enumerate(self._sinks):
             self._deliver(index, sink, event)
 
@@ -66,6 +65,9 @@ class ExecutionLog:
         thread, turn = thread_id(request), turn_id(request)
         if turn is None and thread is not None:
             turn = self._latest_turn.get(thread)
+        if details.get("tools") and isinstance(request, ModelRequest):
+            real = offered_names(request)
+            details["tools"] = tuple(tool if tool in real else UNKNOWN_TOOL for tool in details["tools"])
         self.add(Event(kind=kind, name=name, outcome=outcome, thread_id=thread, turn_id=turn, **details))
 
     def events(self, thread_id: str | None = None, kind: Kind | None = None) -> list[Event]:
@@ -113,18 +115,8 @@ class ExecutionLog:
             self._failing.discard(index)
 
 
-_watchers: ContextVar[tuple[tuple[ExecutionLog, list[Event]], ...]] = ContextVar("lc_kit_watch", default=())
-
-
-@contextmanager
-def watching(log: ExecutionLog) -> Iterator[list[Event]]:
-    """Collect what the layers inside the current call add to a log."""
-    seen: list[Event] = []
-    token = _watchers.set((*_watchers.get(), (log, seen)))
-    try:
-        yield seen
-    finally:
-        _watchers.reset(token)
+def offered_names(request: ModelRequest[Any]) -> set[str]:
+    return {str(tool.get("name")) if isinstance(tool, dict) else tool.name for tool in request.tools}
 
 
 def own_or_given(log: ExecutionLog | None) -> ExecutionLog:

@@ -65,5 +65,5 @@ class Totals:
         }
         parts = [f"{label} {count:,}" for label, count in counts.items() if count]
         if self.cost is not None:
-            parts.append(f"{'at least ' if self.unpriced_tokens else ''}${self.cost:.4f}")
+            parts.append(f"{'at least ' if self.unpriced_tokens else ''}${self.cost:.6f}")
         return ", ".join([*parts, f"{self.duration:.3f}s"])

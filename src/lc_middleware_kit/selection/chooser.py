@@ -1,7 +1,7 @@
 """One choice of tools: by a model, by the ranker, or by neither when both fail."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from langchain.agents.middleware import ModelRequest
@@ -14,6 +14,7 @@ from langgraph.errors import GraphBubbleUp
 from lc_middleware_kit._core.io import IO
 from lc_middleware_kit._core.models import SideCaller, model_name
 from lc_middleware_kit._core.notes import error_kind
+from lc_middleware_kit._core.patience import Patience
 from lc_middleware_kit._core.timeouts import TimeLimiter
 from lc_middleware_kit._core.usage import Usage
 from lc_middleware_kit.selection.question import Conversation, answer_form, question
@@ -36,7 +37,7 @@ class Choice:
     used: Sequence[Usage] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class Chooser:
     """Chooses, and never raises for a model or ranker that fails."""
 
@@ -47,8 +48,11 @@ class Chooser:
     max_candidates: int
     ranker: ToolRanker
     timeout: float
-    caller: SideCaller
-    limiter: TimeLimiter = field(default_factory=TimeLimiter)
+
+    def __post_init__(self) -> None:
+        self._caller = SideCaller(timeout=self.timeout)
+        self._patience = Patience(self.timeout)
+        self._limiter = TimeLimiter()
 
     async def choose(
         self, request: ModelRequest[Any], candidates: Sequence[BaseTool], given: Sequence[str], io: IO
@@ -81,7 +85,8 @@ class Chooser:
             menu = [tool for tool in candidates if tool.name in shortlist]
             fallback = best[: max(_FALLBACK_TOOLS, self.max_tools)]
         try:
-            reply = await self._ask(model, conversation, menu, given, io)
+            with self._patience.waiting_for(model_name(model)):
+                reply = await self._ask(model, conversation, menu, given, io)
         except GraphBubbleUp:
             raise
         except Exception as error:
@@ -105,20 +110,20 @@ class Chooser:
     ) -> AIMessage:
         messages = question(self.guidance, conversation, menu, given, self.max_tools)
         try:
-            return await self.caller.ask(model, messages, io, tools=[answer_form(menu)])
+            return await self._caller.ask(model, messages, io, tools=[answer_form(menu)])
         except Exception as error:
             is_bad_request = getattr(error, "status_code", None) in (400, 422)
             if not is_bad_request and not isinstance(error, NotImplementedError | ModelInvalidRequestError):
                 raise
         # A model that cannot call tools can still write the names.
-        return await self.caller.ask(model, messages, io)
+        return await self._caller.ask(model, messages, io)
 
     async def _by_ranker(
         self, conversation: Conversation, tools: Sequence[BaseTool], limit: int, io: IO
     ) -> Choice:
         ranker, asked = self.ranker, (conversation.latest, tools, conversation.earlier)
         try:
-            names = await self.limiter.run(
+            names = await self._limiter.run(
                 lambda: io.call(ranker.shortlist, ranker.ashortlist, *asked, limit=limit),
                 self.timeout if ranker.has_embeddings else None,  # Only an encoder can hang.
                 io,

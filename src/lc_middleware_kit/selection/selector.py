@@ -20,7 +20,7 @@ from lc_middleware_kit._core.layer import (
     ToolResult,
     with_update,
 )
-from lc_middleware_kit._core.models import SideCaller, load_model
+from lc_middleware_kit._core.models import load_model
 from lc_middleware_kit._core.notes import answer
 from lc_middleware_kit._core.options import Names, names
 from lc_middleware_kit._core.prefix import drop_stale_thinking, stamp_thinking
@@ -113,7 +113,6 @@ class LoggingToolSelectorMiddleware(ModelLayer, ToolLayer):
             max_candidates=max(max_candidates, max_tools),
             ranker=ranker or ToolRanker(),
             timeout=timeout,
-            caller=SideCaller(timeout=timeout),
         )
         self._offered: Recent[str | None, tuple[str, ...]] = Recent(_THREADS_REMEMBERED)
         # State is written only when a step ends. This carries a choice to a step's retry or replay.

@@ -14,7 +14,7 @@ from langgraph.errors import GraphBubbleUp
 
 from lc_middleware_kit._core.io import IO
 from lc_middleware_kit._core.layer import CallModel, ModelLayer, ModelResult, with_update
-from lc_middleware_kit._core.models import SideCaller, load_model, model_name
+from lc_middleware_kit._core.models import load_model, model_name
 from lc_middleware_kit._core.notes import error_kind
 from lc_middleware_kit._core.prefix import stamp_thinking
 from lc_middleware_kit._core.recent import Recent
@@ -85,7 +85,7 @@ class SummaryMiddleware(ModelLayer):
         self._model = load_model(model)
         self._summarize_at = summarize_at
         self._keep = _checked(keep, summarize_at)
-        self._writer = Writer(self._model, SideCaller(timeout=timeout), max(summarize_at, _PART_TOKENS))
+        self._writer = Writer(self._model, timeout, max(summarize_at, _PART_TOKENS))
         self._counted: Recent[tuple[str | None, str | None], _Count] = Recent(_THREADS_REMEMBERED)
         self._failed: Recent[tuple[str | None, str | None], bool] = Recent(_THREADS_REMEMBERED)
         # State is written only when a step ends. This carries a summary over a failure or a pause.
