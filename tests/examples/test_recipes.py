@@ -160,3 +160,8 @@ def test_v3_events_are_refused_before_anything_runs(method):
     agent = create_email_agent(ScriptedChatModel([]), [])
     with pytest.raises(ConfigurationError, match="v3"):
         getattr(agent, method)({"messages": [ADDRESS]}, {"configurable": {"thread_id": "t"}}, version="v3")
+
+
+def test_a_direct_call_with_no_thread_says_what_is_missing(call):
+    with pytest.raises(ConfigurationError, match="needs a thread"):
+        call(create_email_agent(ScriptedChatModel([]), []).invoke, {"messages": [ADDRESS]})

@@ -34,9 +34,14 @@ async def latest_checkpoint(agent: Agent, config: RunnableConfig | None, io: IO)
     """The checkpoint that a run with this config would start from."""
     config = run_config(agent, config)
     saver = checkpointer_of(config, agent)
-    if saver is None or config["configurable"].get("thread_id") is None:
+    if saver is None:
         return None
     settings = config["configurable"]
+    if settings.get("thread_id") is None:  # The door's own settings would hide this from LangGraph's check.
+        raise ConfigurationError(
+            'This agent has a checkpointer, so it needs a thread: pass {"configurable": {"thread_id": ...}} '
+            "as the config, or use invoke_agent, which starts one."
+        )
     place = {
         **settings,
         "thread_id": str(settings["thread_id"]),
@@ -168,4 +173,6 @@ class Door:
 
     def _masked(self, reply: AIMessage) -> Any:
         """A model that does not stream has its reply sent on whole, before the guard has masked it."""
-        return Scrubber(self.session.policy, self.session.vault, "output").scrub(reply)
+        scrubber = Scrubber(self.session.policy, self.session.vault, "output")
+        scrubber.read(reply)
+        return scrubber.scrub()
