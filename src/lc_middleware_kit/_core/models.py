@@ -1,4 +1,4 @@
-"""Model clients, as the kit calls them: with no retries of their own, and never without a timeout."""
+"""Model clients, as the kit calls them."""
 
 from collections.abc import Sequence
 from typing import Any, cast
@@ -6,81 +6,69 @@ from typing import Any, cast
 from langchain.chat_models import init_chat_model
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage
-from langchain_core.runnables import RunnableBinding, RunnableConfig
+from langchain_core.runnables import RunnableBinding
 from langgraph.constants import TAG_NOSTREAM
-from pydantic import BaseModel
 
 from lc_middleware_kit._core.io import IO
 from lc_middleware_kit._core.recent import Recent
 from lc_middleware_kit._core.timeouts import TimeLimiter
-from lc_middleware_kit._core.upstream import forget_client_settings, sdk_client_behind
+from lc_middleware_kit._core.upstream import client_kind, sdk_attributes, sdk_client_behind
 from lc_middleware_kit._core.usage import Usage, spend
 
-MODELS_REMEMBERED = 64
+_CLIENTS_REMEMBERED = 128
 
 
 def load_model(model: str | BaseChatModel) -> BaseChatModel:
     return init_chat_model(model) if isinstance(model, str) else model
 
 
+def declared_name(model: BaseChatModel) -> str | None:
+    names = (getattr(model, field, None) for field in ("model_name", "model", "model_id"))
+    return next((name for name in names if name and isinstance(name, str)), None)
+
+
 def model_name(model: BaseChatModel) -> str:
-    for field in ("model_name", "model", "model_id", "deployment_name"):
-        if isinstance(name := getattr(model, field, None), str) and name:
-            return name
-    return type(model).__name__
-
-
-def sign(reply: BaseMessage, name: str) -> None:
-    """Say which model wrote a reply, when its client did not."""
-    if not reply.response_metadata.get("model_name"):
-        reply.response_metadata = {**reply.response_metadata, "model_name": name}
+    return declared_name(model) or type(model).__name__
 
 
 class Clients:
-    """Gives each model's twin that makes one request for each call. The model itself is not changed."""
+    """Makes models send one request for each call, and give it up after `timeout` seconds."""
 
     def __init__(self, timeout: float | None) -> None:
         self._timeout = timeout
-        self._twins: Recent[int, tuple[object, dict[str, Any], BaseChatModel]] = Recent(MODELS_REMEMBERED)
+        # An entry holds its original, so that no other object can take its id.
+        self._made: Recent[int, tuple[Any, Any]] = Recent(_CLIENTS_REMEMBERED)
 
-    def single_shot(self, model: BaseChatModel) -> BaseChatModel:
-        known = self._twins.get(id(model))
-        if known is None or known[1] != vars(model):  # Its owner may have changed a field since.
-            # Holding the model keeps its id from being reused.
-            known = (model, dict(vars(model)), self._copy(model))
-            self._twins.put(id(model), known)
-        return known[2]
-
-    def _copy(self, model: Any) -> Any:
-        if isinstance(model, RunnableBinding):
-            return model.model_copy(update={"bound": self._copy(model.bound)})
-        if not isinstance(model, BaseModel):
+    def single_shot(self, model: BaseChatModel, io: IO) -> BaseChatModel:
+        """A copy that shares the model's connections, or the model itself if it has no retries to stop."""
+        if isinstance(given := cast("object", model), RunnableBinding):
+            bound = self.single_shot(cast("BaseChatModel", given.bound), io)
+            return cast("BaseChatModel", given.model_copy(update={"bound": bound}))
+        if "max_retries" not in vars(model):
             return model
-        fields = vars(model)
-        # A plain copy would share the SDK clients that are already built, and their retries with them.
-        changes = {name: client for name, value in fields.items() if (client := self._client(value))}
-        if "max_retries" in fields:
-            changes["max_retries"] = 0
-        if "default_request_timeout" in fields:
-            changes["default_request_timeout"] = fields["default_request_timeout"] or self._timeout
-        if not changes:
-            return model
-        twin = cast("BaseChatModel", model.model_copy(update=changes))
-        forget_client_settings(twin)
-        return twin
+        # Google's client counts attempts, and reads 0 as its default.
+        changes: dict[str, Any] = {"max_retries": 1 if "google-generative" in client_kind(model) else 0}
+        for attribute in sdk_attributes(blocking=io.blocking):
+            if (client := getattr(model, attribute, None)) is not None:
+                made = self._made.get(id(client))
+                made = made or self._made.setdefault(id(client), (client, self._without_retries(client)))
+                changes[attribute] = made[1]
+        copy = model.model_copy()
+        vars(copy).update(changes)
+        return copy
 
-    def _client(self, value: Any) -> Any:
-        """A copy of an SDK client or of one of its resources; None for anything else."""
-        if _is_sdk_client(value):
-            # The client's timeout frees the thread and the socket of an attempt that was abandoned.
-            return value.with_options(max_retries=0, timeout=value.timeout or self._timeout)
-        if _is_sdk_client(owner := sdk_client_behind(value)):
-            return type(value)(self._client(owner))
-        return None
+    def _without_retries(self, client: Any) -> Any:
+        if not _is_sdk_client(client):
+            owner = sdk_client_behind(client)
+            return type(client)(self._without_retries(owner)) if _is_sdk_client(owner) else client
+        own = getattr(client.timeout, "read", client.timeout)
+        if self._timeout is None or (isinstance(own, int | float) and own < self._timeout):
+            return client.with_options(max_retries=0)
+        return client.with_options(max_retries=0, timeout=self._timeout)
 
 
-def _is_sdk_client(value: object) -> bool:
-    return hasattr(type(value), "with_options") and hasattr(value, "max_retries")
+def _is_sdk_client(client: Any) -> bool:
+    return hasattr(client, "with_options") and isinstance(getattr(client, "max_retries", None), int)
 
 
 class SideCaller:
@@ -99,12 +87,19 @@ class SideCaller:
         *,
         tools: Sequence[dict[str, Any]] = (),
     ) -> AIMessage:
-        twin = self._clients.single_shot(model)
-        client = twin.bind_tools(tools) if tools else twin
-        config: RunnableConfig = {"tags": [TAG_NOSTREAM]}
+        client = self._clients.single_shot(model, io)
+        bound = client.bind_tools(tools) if tools else client
         reply = await self._limiter.run(
-            lambda: io.call(client.invoke, client.ainvoke, messages, config), self._timeout, io
+            lambda: io.call(bound.invoke, bound.ainvoke, messages, {"tags": [TAG_NOSTREAM]}),
+            self._timeout,
+            io,
         )
-        sign(reply, model_name(model))
+        sign(reply, model)
         spend(Usage.of(reply))
         return reply
+
+
+def sign(reply: BaseMessage, model: BaseChatModel) -> None:
+    """Make a reply say which model wrote it, if its client has not."""
+    if not reply.response_metadata.get("model_name"):
+        reply.response_metadata = {**reply.response_metadata, "model_name": model_name(model)}

@@ -141,11 +141,6 @@ def sdk_client_behind(resource: object) -> Any:
     return getattr(resource, "_client", None)
 
 
-def forget_client_settings(model: BaseChatModel) -> None:
-    """Make a copy of `ChatAnthropic` build its remaining clients from its own fields."""
-    vars(model).pop("_client_params", None)
-
-
 def stack_being_built() -> list[Any]:
     """The `middleware` argument of the `create_agent` call that is on this thread's call stack, if any.
 
@@ -173,13 +168,3 @@ def sdk_attributes(*, blocking: bool) -> tuple[str, ...]:
     """Where chat models keep an SDK client, or one of its resources, for sync or for async calls."""
     names = ("client", "root_client", "_client")
     return names if blocking else ("async_client", "root_async_client", "_async_client")
-
-
-def sdk_client_of(resource: Any) -> Any:
-    """The client behind an SDK resource such as `chat.completions`."""
-    return getattr(resource, "_client", None)
-
-
-def without_foreign_cache_marks(request: ModelRequest[Any], model: BaseChatModel) -> ModelRequest[Any]:
-    """The request without the prompt-cache settings that `model` would reject."""
-    return _sanitize_request_for_fallback(request, model)

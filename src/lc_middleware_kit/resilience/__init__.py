@@ -3,7 +3,7 @@
 from lc_middleware_kit.resilience.breaker import Circuit
 from lc_middleware_kit.resilience.errors import (
     ModelAccessError,
-    ModelFailedError,
+    ModelCallError,
     ModelRefusedError,
     ModelUnavailableError,
     RequestRejectedError,
@@ -16,7 +16,7 @@ __all__ = [
     "Circuit",
     "LimitsMiddleware",
     "ModelAccessError",
-    "ModelFailedError",
+    "ModelCallError",
     "ModelRefusedError",
     "ModelUnavailableError",
     "RequestRejectedError",

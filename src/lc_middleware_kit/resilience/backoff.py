@@ -20,14 +20,14 @@ class Backoff:
     clock: Clock
     random: Random
 
-    def delay(self, retries: int, error: BaseException | None, patience: float) -> float | None:
+    def delay(self, retries: int, error: BaseException | None) -> float | None:
         """The wait after `retries` retries. None if that was the last, or the server asks for too long."""
         if retries >= self.max_retries:
             return None
         spread = self.random.uniform(-_JITTER, _JITTER) if self.jitter else 0.0
         if asked := asked_wait(error, self.clock.time()):
             # Never sooner than asked, and not every caller at the same instant.
-            return asked + min(asked, 1.0) * abs(spread) if asked <= min(patience, self.max_delay) else None
+            return asked + min(asked, 1.0) * abs(spread) if asked <= self.max_delay else None
         # As in the stock retry, a factor of 0 means a constant delay.
         grown = self.initial_delay * (self.factor or 1.0) ** min(retries, 64)
         return min(min(grown, self.max_delay) * (1 + spread), self.max_delay)

@@ -17,13 +17,13 @@ class Circuit:
         model: The model's name.
         state: `closed` when it is healthy, `open` while it is passed over, `half_open` during a probe.
         failures: Its failed attempts since it last answered.
-        probe_in: Seconds until a call may try it again.
+        retry_in: Seconds until a call may try it again.
     """
 
     model: str
     state: CircuitState
     failures: int
-    probe_in: float
+    retry_in: float
 
 
 class Breaker:
@@ -44,19 +44,18 @@ class Breaker:
         return self._state == "closed"
 
     def claim_probe(self) -> bool:
-        """Whether the caller is the one to probe. A probe that never reports holds for one cooldown."""
+        """Whether the caller is the one to probe. If so, it must call `release_probe` in the end."""
         with self._lock:
-            now = self._clock.monotonic()
-            if self.is_closed or now < self._next_probe:
+            if self._state != "open" or self._clock.monotonic() < self._next_probe:
                 return False
-            self._state, self._next_probe = "half_open", now + self._cooldown
+            self._state = "half_open"
             return True
 
     def release_probe(self) -> None:
         """Let the next call probe, if this probe has shown nothing about the model's health."""
         with self._lock:
             if self._state == "half_open":
-                self._state, self._next_probe = "open", self._clock.monotonic()
+                self._state = "open"
 
     def note_success(self) -> bool:
         """Returns whether this closed the breaker."""
@@ -65,13 +64,14 @@ class Breaker:
             self._state, self._failures = "closed", 0
             return not was_closed
 
-    def note_failure(self) -> bool:
-        """Returns whether this opened the breaker."""
+    def note_failure(self, rest: float | None) -> bool:
+        """Returns whether this opened the breaker, as a `rest` that the provider asks for does at once."""
         with self._lock:
             self._failures += 1
-            if self._state == "open" or self._failures < self._threshold:
+            if self._state == "open" or (self.is_closed and self._failures < self._threshold and not rest):
                 return False
-            self._state, self._next_probe = "open", self._clock.monotonic() + self._cooldown
+            pause = min(rest or self._cooldown, self._cooldown)
+            self._state, self._next_probe = "open", self._clock.monotonic() + pause
             return True
 
     def snapshot(self) -> Circuit:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from langchain_core.exceptions import (
     ContextOverflowError,
+    ModelAuthenticationError,
     ModelError,
     ModelInvalidRequestError,
     ModelRefusalError,
@@ -12,7 +13,7 @@ from langchain_core.exceptions import (
 from lc_middleware_kit.errors import KitError
 
 
-class ModelFailedError(KitError, ModelError):
+class ModelCallError(KitError, ModelError):
     """No model gave an answer. It holds none of a provider's text: that is in `__cause__`.
 
     Attributes:
@@ -30,20 +31,20 @@ class ModelFailedError(KitError, ModelError):
         return f"{self._summary}: {', '.join(f'{name} ({reason})' for name, reason in self.failures)}."
 
 
-class ModelUnavailableError(ModelFailedError):
+class ModelUnavailableError(ModelCallError):
     """The models are down, overloaded or too slow. A later turn may work."""
 
     code = "model_unavailable"
 
 
-class ModelAccessError(ModelFailedError):
+class ModelAccessError(ModelCallError, ModelAuthenticationError):
     """Every provider turned the account away."""
 
     code = "model_auth"
     _summary = "No model can be used; check the API key, the billing and the model's name"
 
 
-class ModelRefusedError(ModelFailedError, ModelRefusalError):
+class ModelRefusedError(ModelCallError, ModelRefusalError):
     """The model, or its provider's content filter, declined to answer."""
 
     code = "model_refused"
@@ -51,14 +52,14 @@ class ModelRefusedError(ModelFailedError, ModelRefusalError):
     _summary = "The model declined to answer"
 
 
-class RequestRejectedError(ModelFailedError, ModelInvalidRequestError):
+class RequestRejectedError(ModelCallError, ModelInvalidRequestError):
     """The provider found the request invalid, so sending it again cannot help."""
 
     code = "invalid_request"
     _summary = "The provider rejected the request"
 
 
-class RequestTooLongError(ModelFailedError, ContextOverflowError):
+class RequestTooLongError(ModelCallError, ContextOverflowError):
     """The request does not fit a model's context window, and no other model answered."""
 
     code = "context_overflow"

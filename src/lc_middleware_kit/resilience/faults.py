@@ -21,7 +21,7 @@ from lc_middleware_kit._core.repair import is_thinking
 from lc_middleware_kit.errors import KitError
 from lc_middleware_kit.resilience.errors import (
     ModelAccessError,
-    ModelFailedError,
+    ModelCallError,
     ModelRefusedError,
     ModelUnavailableError,
     RequestRejectedError,
@@ -34,7 +34,7 @@ class Fault:
     """One way for an attempt to fail."""
 
     reason: str
-    raises: type[ModelFailedError] = ModelUnavailableError
+    raises: type[ModelCallError] = ModelUnavailableError
     retry: bool = True
     fall_back: bool = True
     blames_model: bool = True
@@ -118,6 +118,8 @@ _CONNECTION_CLASSES = frozenset(
         "gaierror",
     }
 )
+# The names that every Python database driver uses.
+_LASTING_IN_SQL = frozenset({"DataError", "IntegrityError", "NotSupportedError", "ProgrammingError"})
 _LASTING_TOOL_ERRORS = (
     ArithmeticError,
     AssertionError,
@@ -190,7 +192,7 @@ def may_pass(error: Exception) -> bool:
         return verdict
     fault = _fault_by_status(error) or _fault_by_class(error)
     if fault is None:
-        return not isinstance(error, _LASTING_TOOL_ERRORS)
+        return not isinstance(error, _LASTING_TOOL_ERRORS) and _LASTING_IN_SQL.isdisjoint(_classes(error))
     # From a business API, 409 means that the thing exists or has changed.
     return fault.retry and fault is not CONFLICT
 
@@ -220,10 +222,16 @@ def _fault_by_status(error: Exception) -> Fault | None:
     given = (
         getattr(holder, name, None) for holder in (error, response) for name in ("status_code", "status")
     )
-    status = next((value for value in given if isinstance(value, int)), None)
+    status = next((value for value in (*given, _gateway_code(error)) if isinstance(value, int)), None)
     if status is None or status < 400:
         return None
     return _BY_STATUS.get(status, INVALID if status < 500 else SERVER_ERROR)
+
+
+def _gateway_code(error: Exception) -> object:
+    """A gateway may answer 200 with an error in the body, which `ChatOpenAI` raises as a `ValueError`."""
+    body = error.args[0] if type(error) is ValueError and error.args else None
+    return body.get("code") if isinstance(body, dict) else None
 
 
 def _fault_by_class(error: Exception) -> Fault | None:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import replace
+from itertools import takewhile
 from typing import Annotated, Any, NotRequired, cast
 
 from langchain.agents.middleware import AgentState, ModelRequest, ToolCallRequest
@@ -24,7 +25,7 @@ from lc_middleware_kit._core.layer import (
     with_update,
 )
 from lc_middleware_kit._core.models import declared_name, model_name
-from lc_middleware_kit._core.notes import annotate, answer, tool_messages
+from lc_middleware_kit._core.notes import annotate, answer, outcome_of, tool_messages
 from lc_middleware_kit._core.recent import Recent
 from lc_middleware_kit._core.stored import check_version
 from lc_middleware_kit._core.tokens import count_message
@@ -237,8 +238,23 @@ def _current(request: Request, config: RunnableConfig) -> Tally:
         return Tally(version=VERSION, origin=_task(request), turn=turn, run=run, used={}, refused={})
     # A user's message starts a run. One that appears in the middle of a run is some middleware's.
     is_new = turn not in (None, stored["turn"]) and run != stored["run"]
-    used = thread_part(stored["used"]) if is_new else stored["used"]
-    return {**stored, "turn": turn or stored["turn"], "run": run, "used": used}
+    used = _refunded(stored["used"], request.state["messages"])
+    return {
+        **stored,
+        "turn": turn or stored["turn"],
+        "run": run,
+        "used": thread_part(used) if is_new else used,
+    }
+
+
+def _refunded(used: dict[str, float], messages: Sequence[BaseMessage]) -> dict[str, float]:
+    """Give back the latest reply's calls that never ran, so that a rejected draft can be redone."""
+    used = dict(used)
+    for result in tool_messages(list(takewhile(lambda message: message.type != "ai", reversed(messages)))):
+        if outcome_of(result) in ("invalid", "refused", "rejected", "cancelled"):
+            for counter in ("tool_calls", f"tool_limits[{result.name}]"):
+                used |= {name: used[name] - 1 for name in (counter, THREAD + counter) if used.get(name)}
+    return used
 
 
 def _task(request: Request) -> str:

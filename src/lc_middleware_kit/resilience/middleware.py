@@ -38,7 +38,7 @@ _ADDRESS_FIELDS = ("_url", "_base", "endpoint", "deployment_name", "region_name"
 class ResilienceMiddleware(ModelLayer, ToolLayer):
     """Keeps a turn going when a model or a tool fails. It switches the SDKs' own retries off.
 
-    When no model answers it raises a `ModelFailedError`. When a tool fails, the model is told the
+    When no model answers it raises a `ModelCallError`. When a tool fails, the model is told the
     error's kind, without its text, and the turn goes on.
 
     Args:
@@ -138,7 +138,7 @@ class ResilienceMiddleware(ModelLayer, ToolLayer):
                     raise
                 kind, delay = error_kind(error), None
                 if asked["name"] in self._retry_tools and self._retry_on(error):
-                    delay = self._backoff.delay(next(attempts), error, math.inf)
+                    delay = self._backoff.delay(next(attempts), error)
                 if delay is None:
                     logger.warning(
                         "The tool %s failed with %s at %s", asked["name"], kind, error_place(error)
