@@ -396,3 +396,15 @@ def test_with_a_selector_requests_change_only_with_the_tools_or_the_summary(call
             assert thoughts(after.messages) == [*thoughts(before.messages), str(number)]
         else:
             assert thoughts(after.messages) == []
+
+
+def test_a_summary_is_kept_when_an_outer_layer_makes_up_messages(call, thread):
+    def add_context(request):
+        padded = [each for message in request.messages for each in (HumanMessage("参考"), message)]
+        return request.override(messages=padded)
+
+    rig = Rig(outer=[Around(add_context)], keep=("messages", 1))
+    rig.say(call, thread, *history(10), "続き")
+    rig.say(call, thread, "もう一つ")
+    assert len(rig.writer.calls) == 1
+    assert rig.model.calls[1].text.startswith(rig.model.calls[0].text)

@@ -43,7 +43,7 @@ class Event:
         input_tokens: Tokens sent to a model. No token is in two events of one log.
         output_tokens: Tokens that a model wrote.
         cost: US dollars for those tokens, or None when the price is unknown.
-        tools: The tools that a selection offered, or that a limit refused.
+        tools: The tools that a selection offered.
         provider: Who served the model, such as `anthropic`, when its reply says.
     """
 

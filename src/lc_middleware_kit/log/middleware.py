@@ -16,7 +16,7 @@ from lc_middleware_kit._core.recent import Recent
 from lc_middleware_kit._core.usage import Usage, metered
 from lc_middleware_kit.log.events import UNKNOWN_TOOL, Event, spending
 from lc_middleware_kit.log.nesting import inside_turn, watching
-from lc_middleware_kit.log.store import ExecutionLog, offered_names, own_or_given
+from lc_middleware_kit.log.store import ExecutionLog, own_or_given
 from lc_middleware_kit.log.totals import TIMED
 
 
@@ -91,8 +91,9 @@ class ExecutionLogMiddleware(ModelLayer, ToolLayer):
 
     def _remember_offered(self, request: ModelRequest[Any], reply: AIMessage) -> None:
         if new := {call["name"] for call in reply.tool_calls if not self._offered.get(call["name"])}:
-            for name in new & offered_names(request):
-                self._offered.put(name, True)
+            for tool in request.tools:
+                if (name := tool.get("name") if isinstance(tool, dict) else tool.name) in new:
+                    self._offered.put(name, True)
 
 
 def _failure(error: BaseException) -> str:

@@ -8,12 +8,10 @@ from collections.abc import Callable, Hashable, Iterable
 from copy import copy
 from typing import Any, TypeAlias, get_args
 
-from langchain.agents.middleware import ModelRequest
-
 from lc_middleware_kit._core.recent import Recent
 from lc_middleware_kit._core.turn import Request, thread_id, turn_id
 from lc_middleware_kit.errors import ConfigurationError
-from lc_middleware_kit.log.events import UNKNOWN_TOOL, Event, Kind
+from lc_middleware_kit.log.events import Event, Kind
 from lc_middleware_kit.log.nesting import in_outer_turn, tell_watchers
 from lc_middleware_kit.log.timeline import render
 from lc_middleware_kit.log.totals import Totals
@@ -65,9 +63,6 @@ class ExecutionLog:
         thread, turn = thread_id(request), turn_id(request)
         if turn is None and thread is not None:
             turn = self._latest_turn.get(thread)
-        if details.get("tools") and isinstance(request, ModelRequest):
-            real = offered_names(request)
-            details["tools"] = tuple(tool if tool in real else UNKNOWN_TOOL for tool in details["tools"])
         self.add(Event(kind=kind, name=name, outcome=outcome, thread_id=thread, turn_id=turn, **details))
 
     def events(self, thread_id: str | None = None, kind: Kind | None = None) -> list[Event]:
@@ -115,10 +110,6 @@ class ExecutionLog:
             self._failing.discard(index)
 
 
-def offered_names(request: ModelRequest[Any]) -> set[str]:
-    return {str(tool.get("name")) if isinstance(tool, dict) else tool.name for tool in request.tools}
-
-
 def own_or_given(log: ExecutionLog | None) -> ExecutionLog:
     """Read a layer's `log` option."""
     if log is not None and not isinstance(log, ExecutionLog):
@@ -127,9 +118,7 @@ def own_or_given(log: ExecutionLog | None) -> ExecutionLog:
 
 
 def _count(table: Recent[Any, Totals], key: Hashable, event: Event) -> None:
-    totals = table.get(key) or Totals()
-    totals.add(event)
-    table.put(key, totals)
+    (table.get(key) or table.setdefault(key, Totals())).add(event)
 
 
 def _checked(sinks: Iterable[Sink]) -> tuple[Sink, ...]:

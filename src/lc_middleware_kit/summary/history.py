@@ -9,7 +9,6 @@ from langchain_core.messages import AnyMessage, HumanMessage, ToolMessage
 from lc_middleware_kit._core.prefix import checksum, drop_stale_thinking
 from lc_middleware_kit._core.repair import answer_open_calls, drop_thinking, open_calls, outcome_unknown
 from lc_middleware_kit._core.tokens import count_message
-from lc_middleware_kit._core.turn import turn_start
 
 Keep: TypeAlias = tuple[Literal["tokens", "messages"], int]
 
@@ -50,7 +49,7 @@ class History:
         name = checksum(summary["through"] + summary["text"])
         for start in range(len(messages), 0, -1):
             if messages[start - 1].id == summary["through"]:
-                # Results that an outer layer made up for this request have no id.
+                # Results that an outer layer made up go with their call.
                 while start < len(messages) and messages[start].type == "tool":
                     start += 1
                 return cls(messages, summary, start, name)
@@ -81,18 +80,18 @@ class History:
     def before(self, cut: int, late_results: Iterable[ToolMessage] = ()) -> list[AnyMessage]:
         """What a new summary would take in. System messages are instructions, and stay as they are."""
         late = {result.tool_call_id: result for result in late_results}
-        old = [message for message in self.messages[self.start : cut] if message.type != "system"]
+        old: list[AnyMessage] = [m for m in self.messages[self.start : cut] if m.type != "system"]
         return answer_open_calls(old, lambda _, call: late.get(call["id"] or "") or outcome_unknown(call))
 
-    def last_id(self, cut: int) -> str | None:
-        """An id that marks the cut for good, as that of a reply with nothing but thinking would not."""
-        old = (self.messages[index] for index in range(cut - 1, self.start - 1, -1))
-        return next((m.id for m in old if m.id and m.type != "system" and drop_thinking([m])), None)
+    def last_id(self, cut: int, stored: Iterable[AnyMessage]) -> str | None:
+        """An id that marks the cut in later requests too.
 
-    def request(self, cut: int) -> AnyMessage | None:
-        """In a long tool loop the cut passes the user's request, whose exact words still matter."""
-        start = turn_start(self.messages)
-        return self.messages[start] if 0 <= start < cut else None
+        A message that an outer layer makes up has a new id each time, and one with nothing but
+        thinking may be dropped.
+        """
+        lasting = {message.id for message in stored if message.type != "system"}
+        old = reversed(self.messages[self.start : cut])
+        return next((m.id for m in old if m.id in lasting and drop_thinking([m])), None)
 
     def _cut(self, keep: Keep) -> int:
         unit, amount = keep

@@ -94,7 +94,7 @@ class SummaryMiddleware(ModelLayer):
     async def _around_model(self, request: ModelRequest[Any], call: CallModel, io: IO) -> ModelResult:
         thread, stored = thread_id(request), read_state(request.state, _KEY, VERSION)
         history = self._with_unsaved(thread, History.of(request.messages, stored))
-        if (cut := self._due(thread, history)) is not None:
+        if (cut := self._due(request, history)) is not None:
             history = await self._summarise(request, history, cut, "summarize_at", io)
         try:
             response = await _send(request, history, call)
@@ -118,16 +118,16 @@ class SummaryMiddleware(ModelLayer):
         self._unsaved.discard(thread)
         return history
 
-    def _due(self, thread: str | None, history: History) -> int | None:
+    def _due(self, request: ModelRequest[Any], history: History) -> int | None:
         """Where to cut, if the history is too long and a summary would make it much shorter."""
-        if self._size(thread, history) <= self._summarize_at:
+        if self._size(thread_id(request), history) <= self._summarize_at:
             return None
         cut = history.cut(self._keep)
         # Otherwise a large `keep`, a long summary or a huge result would call for one at every step.
         unit, amount = self._keep
         worthwhile = (self._summarize_at - (amount if unit == "tokens" else 0)) / 2
-        request = history.request(cut)
-        saved = sum(count_message(message) for message in history.before(cut) if message is not request)
+        asked = turn_id(request)
+        saved = sum(count_message(message) for message in history.before(cut) if message.id != asked)
         return cut if saved >= worthwhile else None
 
     def _size(self, thread: str | None, history: History) -> int:
@@ -149,11 +149,11 @@ class SummaryMiddleware(ModelLayer):
         self, request: ModelRequest[Any], history: History, cut: int, reason: str, io: IO
     ) -> History:
         """Returns the same history if it could not be summarised."""
-        thread, through = thread_id(request), history.last_id(cut)
-        turn = (thread, turn_id(request))
+        state: Mapping[str, Any] = request.state
+        thread, asked = turn = thread_id(request), turn_id(request)
+        through = history.last_id(cut, state["messages"])
         if through is None or self._failed.get(turn):
             return history
-        state: Mapping[str, Any] = request.state
         old = history.before(cut, state.get(LATE_RESULTS, {}).values())
         earlier = history.summary["text"] if history.summary else ""
         if (text := await self._write(request, earlier, old, reason, io)) is None:
@@ -161,13 +161,13 @@ class SummaryMiddleware(ModelLayer):
             return history
 
         known = " ".join([*history.summary["placeholders"], earlier]) if history.summary else ""
-        unfinished = history.request(cut)
         summary = Summary(
             version=VERSION,
             text=text,
             placeholders=await io.offload(forgotten_placeholders, known, old, text),
             through=through,
-            request=unfinished.id if unfinished else None,
+            # In a long tool loop the cut passes the user's request, whose exact words still matter.
+            request=asked if any(message.id == asked for message in history.messages[:cut]) else None,
         )
         shorter = History.of(history.messages, summary)
         if thread is not None:
