@@ -43,13 +43,17 @@ class Reply:
 
 @dataclass
 class Fault:
-    """An error; with no status, a dropped connection. A stream first sends the text `after`, if any."""
+    """An error; with no status, a dropped connection. A stream first sends the text `after`, if any.
+
+    With `is_silent`, a stream that breaks off is closed as if it were complete, as a proxy may do.
+    """
 
     status: int | None = None
     type: str | None = None
     message: str = "The provider's own error text."
     headers: dict = field(default_factory=dict)
     after: str | None = None
+    is_silent: bool = False
 
     def body(self):
         kind = self.type or ERROR_TYPES.get(self.status, "api_error")
@@ -178,7 +182,7 @@ class _Handler(BaseHTTPRequestHandler):
         elif streaming and step.after is not None:
             events = list(stream(Reply(step.after), model))[: -3 if request.provider == "anthropic" else -2]
             events += [step.body()] if step.status else []
-            self.send(200, map(_event, events), stream=True, complete=bool(step.status))
+            self.send(200, map(_event, events), stream=True, complete=bool(step.status) or step.is_silent)
         elif step.status:
             self.send(step.status, [json.dumps(step.body())], headers=step.headers)
 

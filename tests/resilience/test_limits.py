@@ -20,6 +20,7 @@ from lc_middleware_kit.resilience import LimitsMiddleware, ModelCallError, Resil
 from lc_middleware_kit.testing import ScriptedChatModel, tool_call
 
 GO = {"messages": ["お願い"]}
+PRICED = "claude-sonnet-4-6"
 SEARCH = tool_call("search")
 
 
@@ -50,8 +51,8 @@ def costing(tokens, text="", calls=(), model="scripted"):
     )
 
 
-def build(script, *layers, checkpointer=None, **limits):
-    model, layer = ScriptedChatModel(script), LimitsMiddleware(**limits)
+def build(script, *layers, checkpointer=None, name="scripted", **limits):
+    model, layer = ScriptedChatModel(script, model_name=name), LimitsMiddleware(**limits)
     saver = InMemorySaver() if checkpointer is None else checkpointer
     agent = create_agent(model, [search, ask, inject], middleware=[layer, *layers], checkpointer=saver)
     return agent, model, layer
@@ -113,7 +114,7 @@ def test_limits_hold_across_resumes_and_restarts(call, connect, database, thread
 )
 def test_a_thread_limit_spans_turns_and_restarts(call, saver, thread, limit):
     def turn(thread_id):
-        agent, *_ = build([costing(100, "はい", model="claude-sonnet-4-6")], checkpointer=saver, **limit)
+        agent, *_ = build([costing(100, "はい", model=PRICED)], checkpointer=saver, name=PRICED, **limit)
         return call(invoke_agent, agent, "お願い", thread_id).limit
 
     thread_id = thread["configurable"]["thread_id"]
@@ -162,7 +163,7 @@ def test_a_reply_with_no_usage_is_estimated(thread):
 
 
 def test_an_unknown_price_is_an_error_until_it_is_given(call, thread):
-    with pytest.raises(ConfigurationError, match="'scripted' is unknown"):
+    with pytest.raises(ConfigurationError, match="price of scripted, which is unknown"):
         call(build(["はい"], cost=1)[0].invoke, GO, thread)
     agent, model, _ = build(lambda _: costing(400_000, calls=[SEARCH]), cost=1, prices={"scripted": (1, 5)})
     assert (call(invoke_agent, agent, "お願い").limit, len(model.calls)) == ("cost", 3)
@@ -243,7 +244,7 @@ def test_a_later_format_is_refused():
 @pytest.mark.parametrize(
     "options",
     [
-        {"model_calls": 0},
+        {"model_calls": -1},
         {"tool_calls": "3"},
         {"tool_limits": ["search"]},
         {"tool_limits": {"search": -1}},

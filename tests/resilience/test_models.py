@@ -67,7 +67,7 @@ def story(layer):
         ),
         (" \n", 3, "model_unavailable", langchain.ModelError),
         (AIMessage([{"type": "thinking", "thinking": "…"}]), 3, "model_unavailable", langchain.ModelError),
-        (langchain.ModelNotFoundError(), 1, "model_unavailable", langchain.ModelError),
+        (langchain.ModelNotFoundError(), 1, "model_auth", langchain.ModelError),
         (StatusError(422), 1, "invalid_request", langchain.ModelInvalidRequestError),
         (langchain.ModelPermissionDeniedError(), 1, "model_auth", langchain.ModelAuthenticationError),
         (langchain.ContextOverflowError(), 1, "context_overflow", langchain.ContextOverflowError),
@@ -161,12 +161,12 @@ def test_an_outage_from_start_to_recovery(call, clock):
     assert turns(10) == ({"spare"}, 5)
     assert sum(clock.sleeps) <= 75 / 30
     assert story(layer)[:7] == [
-        *[("retry", "main", "model", "server_error")] * 2,
-        ("fallback", "spare", "success", "server_error"),
-        ("retry", "main", "model", "server_error"),
+        *[("retry", "main", "scheduled", "server_error")] * 2,
+        ("fallback", "spare", "switched", "server_error"),
+        ("retry", "main", "scheduled", "server_error"),
         ("circuit", "main", "open", "server_error"),
-        ("fallback", "spare", "success", "server_error"),
-        ("fallback", "spare", "success", "circuit_open"),
+        ("fallback", "spare", "switched", "server_error"),
+        ("fallback", "spare", "switched", "circuit_open"),
     ]
     assert [(c.model, c.state, c.retry_in) for c in layer.circuits()] == [
         ("main", "open", pytest.approx(30)),
@@ -250,7 +250,7 @@ def test_the_error_lists_every_model_that_was_tried(clock):
     agent, *_ = build(DOWN, StatusError(401), clock=clock)
     with pytest.raises(ModelUnavailableError) as caught:
         agent.invoke(HELLO)
-    assert caught.value.failures == (("main", "server_error"), ("spare", "auth"))
+    assert caught.value.failures == (("main", "server_error"), ("spare", "authentication"))
 
 
 @pytest.mark.parametrize(

@@ -98,6 +98,7 @@ def test_a_bound_model_does_not_retry_by_itself(server, provider):
         (Fault(529, after="途中まで"), 3, "model_unavailable"),
         (Fault(500, after="途中まで"), 3, "model_unavailable"),
         (Fault(after="途中まで"), 3, "model_unavailable"),
+        (Fault(after="途中まで", is_silent=True), 3, "model_unavailable"),
         (Fault(400, after="途中まで"), 1, "invalid_request"),
         (Fault(401, after="途中まで"), 1, "model_auth"),
         (Reply("途中まで", refusal=True), 1, "model_refused"),

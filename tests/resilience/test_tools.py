@@ -68,7 +68,9 @@ def test_a_tool_that_is_not_listed_runs_once(call, thread):
 
 
 def test_a_retry_waits_as_asked_and_is_logged(call, thread, clock):
-    agent, _, layer = build(http_error(429, **{"retry-after": "2"}), "OK", retry_tools="work", clock=clock)
+    agent, _, layer = build(
+        http_error(429, **{"retry-after": "2"}), "OK", retry_tools="work", jitter=False, clock=clock
+    )
     assert (call(agent.invoke, GO, thread)["messages"][-2].text, clock.sleeps) == ("OK", [2])
     assert [(e.kind, e.name, e.reason) for e in layer.log.events()] == [("retry", "work", "HTTPStatusError")]
 

@@ -16,6 +16,8 @@ from lc_middleware_kit._core.upstream import client_kind, sdk_attributes, sdk_cl
 from lc_middleware_kit._core.usage import Usage, spend
 
 _CLIENTS_REMEMBERED = 128
+# Behind a gateway these take a stream that was cut off for a whole reply, unless told otherwise.
+_END_STREAMS_WITH_A_REASON = ("anthropic-chat", "openai-chat", "azure-openai-chat")
 
 
 def load_model(model: str | BaseChatModel) -> BaseChatModel:
@@ -48,6 +50,8 @@ class Clients:
             return model
         # Google's client counts attempts, and reads 0 as its default.
         changes: dict[str, Any] = {"max_retries": 1 if "google-generative" in client_kind(model) else 0}
+        if client_kind(model) in _END_STREAMS_WITH_A_REASON and model.require_finish_signal is None:
+            changes["require_finish_signal"] = True
         for attribute in sdk_attributes(blocking=io.blocking):
             if (client := getattr(model, attribute, None)) is not None:
                 made = self._made.get(id(client))

@@ -13,7 +13,7 @@ from queue import Empty, SimpleQueue
 from typing import Any, TypeVar, cast
 
 from langchain_core.callbacks import BaseCallbackHandler, BaseCallbackManager
-from langchain_core.runnables.config import var_child_runnable_config
+from langchain_core.runnables.config import RunnableConfig, var_child_runnable_config
 
 from lc_middleware_kit._core.io import IO, finish
 
@@ -40,29 +40,37 @@ class TimeLimiter:
         """Await `work()`, or raise `TimeLimitError`. A model that is left running is silenced."""
         if seconds is None:
             return await work()
-        if io.blocking:
-            return self._run_blocking(work, seconds)
+        # Cancelling is not enough even with an event loop: a model with no async code runs on a thread.
+        muzzle = _Muzzle()
+        token = var_child_runnable_config.set(muzzle.added_to(var_child_runnable_config.get()))
         try:
-            async with asyncio.timeout(seconds) as limit:
-                return await work()
-        except TimeoutError:
-            if not limit.expired():
-                raise
-        raise TimeLimitError(f"No result within {seconds:g} s.")
+            return self._run_blocking(work, seconds) if io.blocking else await _run_async(work, seconds)
+        except BaseException:
+            muzzle.closed = True
+            raise
+        finally:
+            var_child_runnable_config.reset(token)
 
     def _run_blocking(self, work: Callable[[], Awaitable[T]], seconds: float) -> T:
-        context, muzzle = copy_context(), _Muzzle()
-        context.run(muzzle.attach)
+        context = copy_context()
         outcomes = self._threads.submit(lambda: context.run(finish, cast("Any", work())))
         try:
             result, error = outcomes.get(timeout=seconds)
         except Empty:
             raise TimeLimitError(f"No result within {seconds:g} s.") from None
-        finally:
-            muzzle.closed = True
         if error is not None:
             raise error
         return cast("T", result)
+
+
+async def _run_async(work: Callable[[], Awaitable[T]], seconds: float) -> T:
+    try:
+        async with asyncio.timeout(seconds) as limit:
+            return await work()
+    except TimeoutError:
+        if not limit.expired():
+            raise
+    raise TimeLimitError(f"No result within {seconds:g} s.")
 
 
 class AbandonedError(BaseException):
@@ -75,14 +83,14 @@ class _Muzzle(BaseCallbackHandler):
     run_inline = True
     closed = False
 
-    def attach(self) -> None:
-        config = var_child_runnable_config.get()
+    def added_to(self, config: RunnableConfig | None) -> RunnableConfig | None:
         callbacks = config.get("callbacks") if config else None
         if config and isinstance(callbacks, BaseCallbackManager) and callbacks.handlers:
             callbacks = callbacks.copy()
             callbacks.handlers = [self, *callbacks.handlers]
             callbacks.inheritable_handlers = [self, *callbacks.inheritable_handlers]
-            var_child_runnable_config.set({**config, "callbacks": callbacks})
+            return {**config, "callbacks": callbacks}
+        return config
 
     def _check(self, *args: Any, **kwargs: Any) -> None:
         if self.closed:

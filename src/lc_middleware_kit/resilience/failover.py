@@ -102,17 +102,19 @@ class Failover:
         request, backoff = self._request_for(route), self.policy.backoff
         began_healthy, retries, started = route.breaker.is_closed, 0, self._now()
         if _any_healthy(later):
-            end = (started + end) / 2
+            end = (started + end) / 2  # A model that hangs must leave time for the next.
         while True:
             result = await self._attempt(route, request, min(self.policy.timeout, end - started))
             if not isinstance(result, Failure) or not result.fault.retry:
                 return result
+            # A call that began on a healthy model keeps its retries if there is nowhere else to go.
             if not route.breaker.is_closed and (_any_healthy(later) or not began_healthy):
                 return result
             delay = backoff.delay(retries, result.error)
             now = self._now()
-            # The next attempt may well take as long as this one did.
-            if delay is None or now + delay + (now - started) >= end:
+            # The next attempt may be as slow as this one, and that time is better spent on a fallback.
+            needed = now - started if _any_healthy(later) else 0.0
+            if delay is None or now + delay + needed >= end:
                 return result
             self._record("retry", route, "scheduled", reason=result.fault.reason, duration=delay)
             await backoff.wait(delay, self.io)

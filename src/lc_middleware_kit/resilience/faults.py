@@ -47,7 +47,7 @@ OVERLOADED = Fault("overloaded")
 SERVER_ERROR = Fault("server_error")
 CONFLICT = Fault("conflict")
 CUT_OFF = Fault("incomplete_stream")
-EMPTY = Fault("empty_reply", blames_model=False)
+EMPTY = Fault("empty_reply")
 OTHER = Fault("model_error", retry=False)
 AUTH = Fault("authentication", ModelAccessError, retry=False)
 BILLING = Fault("billing", ModelAccessError, retry=False)
@@ -209,7 +209,7 @@ def asked_wait(error: BaseException | None, now: float) -> float | None:
     found = {str(name).lower(): str(value) for name, value in headers.items()}
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
         with suppress(KeyError, ValueError):
-            if math.isfinite(seconds := float(found[name]) * unit):
+            if not math.isnan(seconds := float(found[name]) * unit):
                 return max(0.0, seconds)
     with suppress(ValueError, OverflowError):
         if date := parsedate_tz(found.get("retry-after", "")):

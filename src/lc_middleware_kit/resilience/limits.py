@@ -163,7 +163,7 @@ class LimitsMiddleware(ModelLayer, ToolLayer):
             return annotate(answer(asked, "limited", text), limit=limit)
         token = _callers.set((*_callers.get(), (self, request)))
         try:
-            return cast("ToolResult", _within_the_turn(await call(request)))
+            return cast("ToolResult", _within_the_turn(await call(request), request))
         finally:
             _callers.reset(token)
 
@@ -261,18 +261,18 @@ def _task(request: Request) -> str:
     return cast("ExecutionInfo", request.runtime.execution_info).task_id
 
 
-def _within_the_turn(result: object) -> object:
+def _within_the_turn(result: object, request: ToolCallRequest) -> object:
     """Mark the user-role messages that a tool adds, or each would begin a turn with fresh limits."""
     if isinstance(result, list):
-        return [_within_the_turn(item) for item in result]
+        return [_within_the_turn(item, request) for item in result]
     if not isinstance(result, Command) or result.graph or not isinstance(result.update, dict):
         return result
     if not isinstance(added := result.update.get("messages"), list):
         return result
+    earlier = {message.id for message in request.state["messages"]}
     messages = [
         message.model_copy(update={"additional_kwargs": {**message.additional_kwargs, "lc_source": "tool"}})
-        # One with an id may be the user's own, which the tool hands back.
-        if is_from_user(message) and message.id is None
+        if is_from_user(message) and message.id not in earlier
         else message
         for message in convert_to_messages(added)
     ]
