@@ -266,7 +266,7 @@ class OverwritingSaver(InMemorySaver):
 def test_a_checkpointer_without_atomic_claims_is_refused_unless_accepted(call):
     bank = Bank(lambda _: pay_call(), saver=OverwritingSaver())
     for _ in range(2):
-        with pytest.raises(ConfigurationError, match="OverwritingSaver .* not atomic"):
+        with pytest.raises(ConfigurationError, match=r"OverwritingSaver .* not atomic"):
             call(invoke_agent, bank.agent, "払って", "t")
         with pytest.raises(ConfigurationError, match="not atomic"):
             call(bank.agent.invoke, None, {"configurable": {"thread_id": "t"}})

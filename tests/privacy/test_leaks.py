@@ -273,7 +273,7 @@ def test_handlers_that_attach_themselves_see_no_values():
 def test_the_check_itself_finds_the_leaks_of_stock_middleware(call, thread):
     saver = InMemorySaver()
     agent = create_agent(ScriptedChatModel(["はい"]), middleware=[PIIMiddleware("email")], checkpointer=saver)
-    with pytest.raises(AssertionError, match="Leaked"), LeakCheck([EMAIL], checkpointer=saver) as check:
+    with pytest.raises(AssertionError, match="Leaked"), LeakCheck(["hanako"], checkpointer=saver) as check:
         call(agent.invoke, {"messages": [f"連絡先は{EMAIL}です"]}, {**thread, **check.config})
     assert {"checkpoint", "model request", "callback on_chain_start"} <= {place for place, _ in check.leaks}
 

@@ -24,8 +24,11 @@ from lc_middleware_kit._core.repair import is_thinking
 from lc_middleware_kit.privacy.vault import VAULT
 
 _INERT = (type(None), bool, Enum, UUID, time, timedelta, IPv4Address, IPv6Address)
-_WRITTEN_AS_TEXT = (int, float, Decimal, date, PurePath, AnyUrl)
+_WRITTEN_AS_TEXT = (str, int, float, Decimal, date, PurePath, AnyUrl)
 _KIT_KEYS = frozenset({VAULT, NOTES})
+THOUGHTS = frozenset({"reasoning", "reasoning_content", "reasoning_details"})
+"""Where some providers put thinking, in `additional_kwargs`."""
+_KEPT_EXTRAS = THOUGHTS | {NOTES, "token_usage", "usage", "__gemini_function_call_thought_signatures__"}
 _BLOCK_STRUCTURE = frozenset(
     {"type", "id", "index", "name", "tool_use_id", "call_id", "mime_type", "media_type", "cache_control"}
     | {"signature", "encrypted_content", "encrypted_index"}
@@ -38,7 +41,7 @@ _TEXT_MIME = re.compile(r"text/|application/(?:[\w.+-]+\+)?(?:json|xml|yaml|x-nd
 _DATA_URL = re.compile(r"data:([^,]*);base64,")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Rewriter:
     """Applies `text` to every string, with its field's name, and `opaque` to what cannot be read."""
 
@@ -46,39 +49,47 @@ class Rewriter:
     opaque: Callable[[Any], Any] = lambda value: value
 
     def value(self, value: Any, label: str | None = None) -> Any:
+        # The common types come first, by identity: `isinstance` is slow on abstract and pydantic classes.
+        kind = type(value)
+        if kind is str:
+            return self.text(value, label)
+        if kind is dict:
+            return self._mapping(value)
+        if kind is list:
+            return self._each(value, lambda item: self.value(item, label))
+        if BaseMessage in kind.__mro__:
+            return self._message(value)
         if isinstance(value, _INERT):
             return value
-        if isinstance(value, str):
-            return self.text(value, label)
-        if isinstance(value, BaseMessage):
-            return self.message(value)
-        if isinstance(value, Mapping):
-            return self._mapping(value)
-        if isinstance(value, list | tuple | set | frozenset | deque):
+        if isinstance(value, tuple | list | set | frozenset | deque):
             items = [self.value(item, label) for item in value]
-            return value if all(map(is_, items, value)) else getattr(value, "_make", type(value))(items)
+            return value if all(map(is_, items, value)) else getattr(value, "_make", kind)(items)
         if isinstance(value, _WRITTEN_AS_TEXT):
             written = str(value).removesuffix(".0")
             return value if (rewritten := self.text(written, label)) is written else rewritten
-        return self._object(value)
+        return self._mapping(value) if isinstance(value, Mapping) else self._object(value)
 
-    def message(self, message: BaseMessage) -> BaseMessage:
-        changes = {"content": self._content(message.content)}
-        if message.name and message.type != "tool":
-            changes["name"] = self.text(message.name, "name" if message.type == "human" else None)
+    def _message(self, message: BaseMessage) -> BaseMessage:
+        old = vars(message)
+        new = {"content": self._content(old["content"])}
+        if old["name"] and old["type"] != "tool":
+            new["name"] = self.text(old["name"], "name" if old["type"] == "human" else None)
         for field in ("tool_calls", "invalid_tool_calls"):
-            if calls := getattr(message, field, None):
-                changes[field] = self._each(calls, lambda call: self._mapping(call, keep=_BLOCK_STRUCTURE))
+            if old.get(field):
+                new[field] = self._each(old[field], lambda call: self._mapping(call, _BLOCK_STRUCTURE))
         for field in ("additional_kwargs", "response_metadata"):
-            if extras := getattr(message, field):
-                thoughts = {key for key in extras if key.startswith(("reasoning", "__"))}
-                changes[field] = self._mapping(extras, keep=_KIT_KEYS | thoughts)
-        if (artifact := getattr(message, "artifact", None)) is not None:
-            changes["artifact"] = self.value(artifact)
-        changes = {field: new for field, new in changes.items() if new is not getattr(message, field)}
-        return message.model_copy(update=changes) if changes else message
+            if old[field] and not _KEPT_EXTRAS.issuperset(old[field]):
+                new[field] = self._mapping(old[field], _KEPT_EXTRAS)
+        if old.get("artifact") is not None:
+            new["artifact"] = self.value(old["artifact"])
+        for field, value in new.items():
+            if value is not old[field]:
+                return message.model_copy(update=new)
+        return message
 
     def _content(self, content: Any) -> Any:
+        if type(content) is str:
+            return self.text(content, None)
         return self._each(content, self._block) if isinstance(content, list) else self.value(content)
 
     def _block(self, block: Any) -> Any:

@@ -28,7 +28,7 @@ class _Hit(NamedTuple):
 
 
 class Scrubber:
-    """Scrubs in two passes, so that a block keeps nothing, and a value found late is masked early too.
+    """Scans all before it replaces any, so a block keeps nothing, and a value found late is masked early.
 
     An answer to an interrupt (`is_answer`) may send back values that its author was shown, which are
     never blocked or destroyed.
@@ -42,46 +42,62 @@ class Scrubber:
         self.counts: Counter[tuple[str, str]] = Counter()
         self._policy = policy
         self._vault = vault
-        self._hits: dict[tuple[str, str | None], list[_Hit] | None] = {}
+        self._value: Any = None
+        self._texts: dict[tuple[str, str | None], bool] = {}
+        self._has_opaque = False
         self._is_answer = is_answer
 
-    def scrub(self, value: Any, *, typed: Iterable[Any] = ()) -> Any:
-        """Scrub any data. `typed` lists the parts of it that a person typed, which `block_input` covers."""
+    def read(self, value: Any, *, typed: Iterable[Any] = ()) -> int:
+        """Note the strings in any data, and return about how much work they are, in characters.
+
+        `typed` lists the parts of the data that a person typed, which `block_input` covers.
+        """
+        self._value = value
         for part in typed:
-            Rewriter(partial(self._inspect, typed=True), self._opaque).value(part)
-        Rewriter(self._inspect, self._opaque).value(value)
-        for (text, _), hits in self._hits.items():
+            Rewriter(partial(self._note, typed=True)).value(part)
+        Rewriter(self._note, self._note_opaque).value(value)
+        return sum(len(text) + 50 for text, _ in self._texts)
+
+    def scrub(self) -> Any:
+        """What was read, with its values taken out."""
+        if self._has_opaque and self.source == "input" and not self._policy.allows_unscannable:
+            self._block(UNSCANNABLE, [])
+        found = {key: self._inspect(*key, typed) for key, typed in self._texts.items()}
+        for (text, _), hits in found.items():
             for hit in hits or ():
                 if hit.action == "pseudonymize":
                     self._placeholder(text, hit)
-        return Rewriter(self._replace, self._withhold).value(value)
+        new = {
+            key: clean for key, hits in found.items() if (clean := self._replace(key[0], hits)) is not key[0]
+        }
+        if not new and not self._has_opaque:
+            return self._value
+        return Rewriter(lambda text, label: new.get((text, label), text), self._withhold).value(self._value)
 
     def edits(self, text: str) -> Iterator[tuple[int, int, str]]:
         """The start, end and stand-in of each value in one text."""
-        self._inspect(text, None)
-        return self._edits(text, self._hits[text, None] or [])
+        return self._edits(text, self._inspect(text, None, typed=False) or [])
 
-    def _inspect(self, text: str, label: str | None, typed: bool = False) -> str:
-        if (text, label) in self._hits:
-            return text
+    def _note(self, text: str, label: str | None, typed: bool = False) -> str:
+        self._texts.setdefault((text, label), typed)
+        return text
+
+    def _note_opaque(self, value: Any) -> Any:
+        self._has_opaque = True
+        return value
+
+    def _inspect(self, text: str, label: str | None, typed: bool) -> list[_Hit] | None:
+        """None for a tool's text that is too long to scan."""
         try:
-            findings = self._policy.find(text, label)
+            findings = self._unless_allowed(text, self._policy.find(text, label))
         except TextTooLongError:
             if self.source != "tool":
                 raise
-            self._hits[text, label] = None
-            return text
-        hits = [
-            hit
-            for finding in self._unless_allowed(text, findings)
-            for hit in self._decide(text, finding, typed)
-        ]
+            return None
+        hits = [hit for finding in findings for hit in self._decide(text, finding, typed)]
         if blocked := [hit for hit in hits if hit.action == "block"]:
-            self._block(
-                blocked[0].type, [(hit.start, hit.end) for hit in blocked if hit.type == blocked[0].type]
-            )
-        self._hits[text, label] = hits
-        return text
+            self._block(blocked[0].type, [(h.start, h.end) for h in blocked if h.type == blocked[0].type])
+        return hits
 
     def _decide(self, text: str, finding: Finding, typed: bool) -> list[_Hit]:
         action = self._policy.action(finding, typed=typed)
@@ -98,8 +114,7 @@ class Scrubber:
             _Hit(finding.start, finding.end, finding.type, "redact" if action == "pseudonymize" else action)
         ]
 
-    def _replace(self, text: str, label: str | None) -> str:
-        found = self._hits[text, label]
+    def _replace(self, text: str, found: list[_Hit] | None) -> str:
         if found is None:
             self.counts[UNSCANNABLE, "withheld"] += 1
             return "[withheld: too long to scan for personal data]"
@@ -128,19 +143,15 @@ class Scrubber:
         return self._vault.placeholder(hit.type, value)
 
     def _unless_allowed(self, text: str, findings: list[Finding]) -> list[Finding]:
-        allowed = self._policy.allowed.find(text) if findings else []
+        if not findings or not (allowed := self._policy.allowed.find(text)):
+            return findings
         starts = [span.start for span in allowed]
         return [
             f for f in findings if (i := bisect_right(starts, f.start)) == 0 or allowed[i - 1].end < f.end
         ]
 
-    def _opaque(self, value: Any) -> Any:
-        if self.source == "input" and not self._policy.allows_unscannable:
-            self._block(UNSCANNABLE, [])
-        return value
-
     def _withhold(self, value: Any) -> Any:
-        if self.source != "tool" or self._policy.allows_unscannable:
+        if self.source == "output" or self._policy.allows_unscannable:
             return value
         self.counts[UNSCANNABLE, "withheld"] += 1
         return "[withheld: content that cannot be scanned for personal data]"

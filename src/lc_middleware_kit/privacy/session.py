@@ -8,13 +8,13 @@ from zlib import crc32
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables import RunnableConfig
 
-from lc_middleware_kit._core.io import IO
+from lc_middleware_kit._core.io import BLOCKING, IO, finish
 from lc_middleware_kit._core.notes import annotate
 from lc_middleware_kit._core.repair import drop_thinking, is_thinking
 from lc_middleware_kit.log import Event, ExecutionLog
 from lc_middleware_kit.privacy.errors import Source
 from lc_middleware_kit.privacy.policy import Policy
-from lc_middleware_kit.privacy.rewriter import Rewriter, strings_in
+from lc_middleware_kit.privacy.rewriter import THOUGHTS, Rewriter, strings_in
 from lc_middleware_kit.privacy.scrubber import Scrubber
 from lc_middleware_kit.privacy.vault import Vault
 
@@ -76,21 +76,20 @@ class Session:
         texts = (text for text in strings_in(value) if "_" in text)
         return any(self.policy.has_stand_in(self.vault.without_placeholders(text)) for text in texts)
 
-    def scrub(self, value: Any, source: Source, *, typed: Iterable[Any] = (), is_answer: bool = False) -> Any:
+    def scrub(self, value: Any, source: Source) -> Any:
+        return finish(self.scrub_async(BLOCKING, value, source))
+
+    async def scrub_async(
+        self, io: IO, value: Any, source: Source, *, typed: Iterable[Any] = (), is_answer: bool = False
+    ) -> Any:
+        """Scrub, off the event loop if that will take a while."""
         scrubber = Scrubber(self.policy, self.vault, source, is_answer=is_answer)
+        is_slow = scrubber.read(value, typed=typed) > _LONG_TEXT or self.vault.is_slow_to_search
         try:
-            return scrubber.scrub(value, typed=typed)
+            return await io.offload(scrubber.scrub) if is_slow else scrubber.scrub()
         finally:
             for (pii_type, outcome), count in scrubber.counts.items():
                 self.record(pii_type, outcome, reason=source, count=count)
-
-    async def scrub_async(self, io: IO, value: Any, source: Source, **options: Any) -> Any:
-        """Scrub, off the event loop if that will take a while."""
-        if not io.blocking and (
-            self.vault.is_slow_to_search or sum(len(s) + 50 for s in strings_in(value)) > _LONG_TEXT
-        ):
-            return await io.offload(self.scrub, value, source, **options)
-        return self.scrub(value, source, **options)
 
     async def admit(
         self, io: IO, messages: Sequence[BaseMessage], *, may_block: bool = True
@@ -136,14 +135,12 @@ def _thoughts(message: BaseMessage) -> list[Any]:
     ]
     return [
         *readable,
-        *(value for key, value in message.additional_kwargs.items() if key.startswith("reasoning")),
+        *(value for key, value in message.additional_kwargs.items() if key in THOUGHTS),
     ]
 
 
 def _without_thoughts(message: AIMessage) -> BaseMessage:
-    extras = {
-        key: value for key, value in message.additional_kwargs.items() if not key.startswith("reasoning")
-    }
+    extras = {key: value for key, value in message.additional_kwargs.items() if key not in THOUGHTS}
     kept = drop_thinking([message])
     return message.model_copy(
         update={"content": kept[0].content if kept else "", "additional_kwargs": extras}

@@ -67,8 +67,8 @@ def _alone(layer: Middleware, checkpointer: Any) -> Iterator[str]:
         and is_durable(checkpointer)
     ):
         yield (
-            f"{layer.name} has a random key, so threads in a durable checkpointer could never be read again. "
-            "Pass key= or set LC_KIT_PII_KEY, and wrap the agent in protect()."
+            f"{layer.name} has a random key, so threads in a durable checkpointer could never be read "
+            "again. Pass key= or set LC_KIT_PII_KEY, and wrap the agent in protect()."
         )
     if isinstance(layer, stock.SummarizationMiddleware) and _lacks_profile(layer):
         yield (
@@ -100,7 +100,7 @@ def _together(outer: Middleware, inner: Middleware) -> Iterator[str]:
     if isinstance(outer, _APPROVALS) and isinstance(inner, _APPROVALS):
         yield f"{outer.name} and {inner.name} both ask for approval. Keep one."
     if isinstance(inner, LimitsMiddleware) and isinstance(outer, _KIT_MODEL_CALLERS):
-        yield f"{inner.name} cannot count the tokens that {outer.name} spends outside it. Move the limits first."
+        yield f"{inner.name} cannot count the tokens that {outer.name} spends. Move the limits first."
 
 
 def _has_thread_limit(layer: Middleware) -> bool:
