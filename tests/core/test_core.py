@@ -1,0 +1,72 @@
+import asyncio
+import subprocess
+import sys
+
+import pytest
+from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
+
+import lc_middleware_kit
+from lc_middleware_kit._core.io import ASYNC, BLOCKING, drain, finish
+from lc_middleware_kit._core.repair import answer_open_calls, drop_thinking
+
+PUBLIC = """
+    AgentResponse Approval ApprovalMiddleware ConfigurationError Event ExecutionLog ExecutionLogMiddleware Finding
+    KitError LimitReachedError LimitsMiddleware LoggingToolSelectorMiddleware PIIDetectionError PIIGuardMiddleware
+    Recognizer ResilienceMiddleware StreamEvent SummaryMiddleware TextTooLongError ToolRanker VaultKeyError
+    aconversation ainvoke_agent apending_approvals aresume_agent astream_agent astream_resume check_stack
+    conversation create_email_agent create_resilient_agent create_tool_selector_agent detect_jp_phone
+    detect_my_number detector email_stack invoke_agent pending_approvals protect resilient_stack resume_agent scan
+    stream_agent stream_resume tool_selector_stack
+"""
+
+
+def test_the_top_level_is_pinned():
+    assert sorted(lc_middleware_kit.__all__) == PUBLIC.split()
+
+
+def test_importing_loads_no_dictionary_provider_or_extra():
+    code = "import sys, lc_middleware_kit; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    heavy = {"sudachipy", "phonenumbers", "anthropic", "openai", "prometheus_client", "genai_prices"}
+    assert loaded & heavy == set()
+
+
+def test_a_blocking_coroutine_may_not_wait_for_a_loop():
+    with pytest.raises(RuntimeError, match="BLOCKING"):
+        finish(ASYNC.call(print, asyncio.sleep, 0))
+
+
+def test_leaving_an_iteration_closes_its_source():
+    closed = []
+
+    def source():
+        try:
+            yield from range(3)
+        finally:
+            closed.append(True)
+
+    items = drain(BLOCKING.iterate(source, None))
+    assert next(items) == 0
+    items.close()
+    assert closed == [True]
+
+
+def test_an_open_call_is_answered_in_place_even_if_its_id_is_used_again():
+    calls = [{"name": "a", "args": {}, "id": "1"}, {"name": "b", "args": {}, "id": "2"}]
+    first = [AIMessage("", tool_calls=calls), ToolMessage("済", tool_call_id="1"), HumanMessage("次")]
+    second = [AIMessage("", tool_calls=calls[1:]), ToolMessage("済", tool_call_id="2")]
+    repaired = answer_open_calls([*first, *second])
+    assert [getattr(message, "tool_call_id", None) for message in repaired] == [
+        None,
+        "1",
+        "2",
+        None,
+        None,
+        "2",
+    ]
+    assert answer_open_calls(repaired) is repaired
+
+
+def test_dropping_thinking_leaves_no_empty_message():
+    thinking, text = {"type": "thinking", "thinking": "…"}, {"type": "text", "text": "はい"}
+    assert drop_thinking([AIMessage([thinking]), AIMessage([thinking, text])]) == [AIMessage([text])]
