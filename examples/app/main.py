@@ -14,11 +14,12 @@ MODELS = {"Anthropic": "anthropic:claude-sonnet-4-6", "OpenAI": "openai:gpt-4o-m
 
 st.set_page_config(page_title="lc-middleware-kit デモ", layout="wide", initial_sidebar_state=230)
 st.html(HERE / "style.css")
+# The pages have no icons: a browser would fetch those from Google for its tab.
 page = st.navigation(
     [
-        st.Page("views/mail.py", title="メール", icon=":material/mail:"),
-        st.Page("views/resilient.py", title="障害対応", icon=":material/health_and_safety:"),
-        st.Page("views/selector.py", title="ツール選択", icon=":material/checklist:"),
+        st.Page("views/mail.py", title="メール"),
+        st.Page("views/resilient.py", title="障害対応"),
+        st.Page("views/selector.py", title="ツール選択"),
     ]
 )
 

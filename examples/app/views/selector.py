@@ -26,4 +26,10 @@ session = open_page(
     "12 個のツールから、そのターンに必要なものを最大 3 個選んでモデルに渡します。ウェブ検索は常に渡します。",
     selector_demo,
 )
-chat(session, SAMPLES, "モデルに渡したツール", choice, opening=lambda: tool_tiles(session.demo.toolbox.labels, ()))
+chat(
+    session,
+    SAMPLES,
+    "モデルに渡したツール",
+    choice,
+    opening=lambda: tool_tiles(session.demo.toolbox.labels, ()),
+)
