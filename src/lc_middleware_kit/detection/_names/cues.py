@@ -51,11 +51,10 @@ _BACKWARDS = pattern(
         rf"|(?P<compound>[{KANJI}{KATAKANA}])"
     )
 )
+_RANK = " |[元前]?副|[元前新米英仏独露]|国家|海軍|陸軍|担当|名誉|執行"  # may stand before a title
 _FORWARDS = pattern(
     lambda: (
-        r"(?:(?: |[元前]?副|[元前新米英仏独露]|国家|海軍|陸軍|担当|名誉|執行)"
-        rf"(?={_TITLE.pattern}|御中))?"
-        rf"({any_of(_weights()[1])}){_WHOLE}"
+        rf"(?:(?:{_RANK})(?={_TITLE.pattern}|御中))?({any_of(_weights()[1])}){_WHOLE}"
         rf"|(?P<age> ?\([0-9]{{1,2}}[歳才]?\)|[0-9{NUMERALS}]{{1,2}}世)"
         r"|(?P<contact>[ \t(<:]{1,3}(?:0[5-9]0-?[0-9]{4}|[A-Za-z0-9._-]{1,40}@))"
         rf"|(?P<speaker> ?[:>]|「)|(?P<compound>[{KANJI}{KATAKANA}0-9A-Za-z])"

@@ -54,8 +54,7 @@ def field_names(page: Page, words: Lexicon, found: dict[int, int]) -> Iterator[C
     text = page.text
     for label in _LABEL.finditer(page.lowered):
         position = label.end()
-        value = _VALUE.match(text, position)
-        if not value or _is_filled(text, position, found):
+        if _is_filled(text, position, found) or not (value := _VALUE.match(text, position)):
             continue
         kind, distance = label_before(text, page.lowered, position, names=True)
         if kind not in _KINDS or distance != DIRECT or page.cell(position) or is_label(value["name"]):

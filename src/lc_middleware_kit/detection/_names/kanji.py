@@ -13,7 +13,7 @@ _CONTINENTAL = frozenset(
     "賈夏韋傅鄒孟熊秦邱尹薛閻段雷侯陶黎顧毛郝龔邵銭厳戴莫孔湯兪金朴申権洪安柳全習张刘陈杨赵吴孙郑谢韩冯邓"
 )
 _COUNTERS = frozenset("年月日時分秒名人件個回階号番円万億歳位")
-_PLACE_ENDINGS = frozenset("城駅市町村区県国線寺山川島宮家橋港湾道園館店社院堂海")
+_UNLIKELY_ENDINGS = frozenset("様城駅市町村区県国線寺山川島宮家橋港湾道園館店社院堂海")
 _GIVEN_APART = pattern(
     rf"[ +]([{KANJI}]++)"
     rf"| ?((?:[{KATAKANA}]{{2,5}}+|(?![のをにがでへ][^{HIRAGANA}])[{HIRAGANA}]{{2,4}})[子美江代恵]?)"
@@ -25,7 +25,13 @@ _PARTICLE = (
 # A kanji before any other kana is the stem of a verb or an adjective.
 _WORD_END = rf"[^{HIRAGANA}]|\Z|{_PARTICLE}"
 _ENDS_A_WORD = pattern(_WORD_END)
-KANJI_RUN = rf"(?:[{KANJI}]++|(?={_WORD_END}))(?:[ヶケノツ][{KANJI}]++)*+"
+_REST_OF_WORD = pattern(rf"(?![様殿氏君])[{KANJI}]{{1,2}}?(?=[様殿氏]|(?![{KANJI}])(?:{_WORD_END}))")
+_SUFFIXES = frozenset(
+    "宛著作編訳画他等達側派家邸宅方分用案役賞展杯版式流的戦説論伝像前後印拝談筆室組隊軍班店社"
+)
+KANJI_RUN = (
+    rf"(?:[{KANJI}]++|(?<=[林森原関堀辻岡谷東西南北岸星堤菅島柳])|(?={_WORD_END}))(?:[ヶケノツ][{KANJI}]++)*+"
+)
 
 # The log odds of a name, its end, and for a full name where its surname ends and its given name begins.
 _Reading = tuple[float, int, int, int]
@@ -47,6 +53,7 @@ def kanji_names(text: str, start: int, end: int, words: Lexicon) -> Iterator[Can
             evidence, stop, cut, given = run.best_reading(start)
             least = -9 if stop in run.titles else NEVER if text[start:stop].isnumeric() else -4
             if evidence > least:
+                stop = run.whole_given_name(stop) if cut else stop
                 score = evidence + context(text, start, stop, full=cut > 0)
                 yield Candidate(score, start, stop, ((start, cut), (given, stop)) if cut else ())
                 if evidence > -1 or score > 0:
@@ -95,6 +102,14 @@ class _Run:
                 break
         return best
 
+    def whole_given_name(self, end: int) -> int:
+        """Take along the last kanji or two of a word if they mean nothing alone, as in 作右衛門."""
+        rest = _REST_OF_WORD.match(self._text, end)
+        if not rest or end in self.titles:
+            return end
+        is_word = rest[0] in _SUFFIXES or (len(rest[0]) == 2 and self._look_up(rest[0], UNKNOWN).odds < -5)
+        return end if is_word else rest.end()
+
     def _invites_a_guess(self, cut: int) -> bool:
         """An unlisted surname needs a title or a listed given name after it."""
         text = self._text
@@ -121,11 +136,11 @@ class _Run:
             word = text[start:stop]
             other, _, listed, _ = self._look_up(word, UNKNOWN)
             cost: float = listed
-            if listed > 13 and other > 17:
+            if listed > 13 and other > 17 and (size == 2 or stop == self._end or stop in self.titles):
                 # Chinese and Korean given names are free pairs of characters.
                 free = continental and size == 2
                 cost = min(listed, 14 if free else self._words.spelled("g", word))
-            if word[-1] in _PLACE_ENDINGS and (size == 1 or listed > 11):
+            if word[-1] in _UNLIKELY_ENDINGS and (size == 1 or listed > 11):
                 cost += 10
             if cost < 24:
                 odds = self._as_other(word, other + 1) - cost - self._cut_cost(stop)

@@ -233,16 +233,8 @@ class Lexicon:
             if word in people and len(word) > 1:
                 # A name that stands alone, such as 毛沢東 or ヘプバーン, counts as a fairly frequent surname.
                 surname = min(surname, 13 if word in self.readings["other"] else 11)
-            if not (
-                IN_KANJI.fullmatch(word) or IN_KATAKANA.fullmatch(word) or re.fullmatch("[a-z]{2,}", word)
-            ):
-                if not IN_JAPANESE.fullmatch(word) or min(surname, given) > 13:
-                    continue
-            elif min(surname, given) > 16 and other > (
-                19 if len(word) < 3 or word in self.readings["other"] else 16
-            ):
-                continue
-            groups[other, surname, given].append(word)
+            if is_worth_listing(word, other, surname, given):
+                groups[other, surname, given].append(word)
         return (" ".join([*map(str, costs), *words]) for costs, words in sorted(groups.items()))
 
     def letter_lines(self) -> Iterator[str]:
@@ -276,6 +268,15 @@ class Lexicon:
         model.fit(vectorizer.transform(words), [word in names for word in words])
         weights = zip(vectorizer.vocabulary, model.coef_[0], strict=True)
         return (f"{gram} {weight:.2f}" for gram, weight in weights if abs(weight) >= 0.1)
+
+
+def is_worth_listing(word: str, other: int, surname: int, given: int) -> bool:
+    """Leave out what is so rare that the spelling of a word tells as much."""
+    if IN_KANJI.fullmatch(word) or IN_KATAKANA.fullmatch(word) or re.fullmatch("[a-z]{2,}", word):
+        return min(surname, given) <= 16 or other <= (
+            16 if IN_KANJI.fullmatch(word) and len(word) > 3 else 19
+        )
+    return bool(IN_JAPANESE.fullmatch(word)) and min(surname, given) <= 13
 
 
 def cost(share: float) -> int:
