@@ -144,15 +144,16 @@ def report_checkpoints(runner, connect):
 
 
 def report_import(runner, connect):
-    code = "import time; from langchain.agents import create_agent; t = time.process_time(); import lc_middleware_kit; print(time.process_time() - t)"  # noqa: E501
+    code = (
+        "import time; from langchain.agents import create_agent; start = time.process_time();"
+        "import lc_middleware_kit; print(time.process_time() - start)"
+    )
     times = [float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(7)]
     print(f"\nImporting adds {median(times) * 1000:.0f} ms of CPU to langchain.agents.")
 
 
 def report_scaling(runner, connect):
-    print(
-        "\n| Guarded tool result | CPU, s | Peak memory, MB | Longest event loop stall, ms |\n|---|--:|--:|--:|"
-    )
+    print("\n| Guarded result | CPU, s | Peak memory, MB | Longest event loop stall, ms |\n|---|--:|--:|--:|")
     for size in (1, 10):
         agents = Workload("guard", result_bytes=size * 10**6).agents(InMemorySaver)
         given = {"messages": [request(0)]}

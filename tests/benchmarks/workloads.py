@@ -26,8 +26,10 @@ def request(number):
 
 def mail(number):
     return (
-        f"差出人: {SURNAMES[number % 11]}太郎 <user{number}@example.co.jp>\n件名: 第{number}回の打ち合わせについて\n\n"
-        "いつもお世話になっております。来週の打ち合わせですが、火曜日の午後に変更させていただけますでしょうか。"
+        f"差出人: {SURNAMES[number % 11]}太郎 <user{number}@example.co.jp>\n"
+        f"件名: 第{number}回の打ち合わせについて\n\n"
+        "いつもお世話になっております。来週の打ち合わせですが、"
+        "火曜日の午後に変更させていただけますでしょうか。"
         "資料は前日までにお送りいたします。ご都合が悪い場合は、お手数ですがお知らせください。\n"
         f"電話: 090-3847-{number % 10_000:04d}\n"
     )
@@ -62,7 +64,7 @@ class Model(BaseChatModel):
         return ChatResult(generations=[ChatGeneration(message=self.reply(messages))])
 
     async def _agenerate(self, messages, *args, **kwargs):
-        return self._generate(messages)
+        return self._generate(messages, **kwargs)
 
     def _stream(self, messages, *args, **kwargs):
         reply = self.reply(messages)
@@ -76,14 +78,11 @@ class Selector(Model):
     """Picks one tool, through whichever form it is given."""
 
     def bind_tools(self, tools, **kwargs):
-        return self.model_copy(
-            update={"plan": (tools[0].get("title") or tools[0].get("function", tools[0])["name"],)}
-        )
+        return self.bind(form=tools[0].get("title") or tools[0].get("function", tools[0])["name"])
 
-    def reply(self, messages):
-        return AIMessage(
-            "", tool_calls=[{"name": self.plan[0], "args": {"tools": ["read_email"]}, "id": "1"}]
-        )
+    def _generate(self, messages, *args, form, **kwargs):
+        reply = AIMessage("", tool_calls=[{"name": form, "args": {"tools": ["read_email"]}, "id": "1"}])
+        return ChatResult(generations=[ChatGeneration(message=reply)])
 
 
 def tool(name, description, result):
@@ -168,8 +167,12 @@ class Workload:
         )
 
     def stock_selector(self, model):
-        return [stock.LLMToolSelectorMiddleware(model=Selector(), max_tools=3, always_include=["search"])]
+        return [
+            stock.LLMToolSelectorMiddleware(
+                model=Selector(disable_streaming=True), max_tools=3, always_include=["search"]
+            )
+        ]
 
     def kit_selector(self, model, **options):
-        settings = {"selector_model": Selector(), "always_include": ["search"]}
+        settings = {"selector_model": Selector(disable_streaming=True), "always_include": ["search"]}
         return kit.create_tool_selector_agent(model, self.tools(), **settings, **options)

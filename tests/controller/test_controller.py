@@ -12,6 +12,7 @@ from langchain_core.messages import AIMessageChunk
 from langchain_core.outputs import ChatGenerationChunk
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.types import Command, interrupt
 
 from lc_middleware_kit import (
@@ -110,6 +111,32 @@ def test_config_and_context_are_passed_on(call):
 def test_misuse_raises(misuse):
     with pytest.raises(ConfigurationError):
         misuse(bare([])[0])
+
+
+def test_a_sync_checkpointer_in_an_async_run_raises():
+    with (
+        SqliteSaver.from_conn_string(":memory:") as saver,
+        pytest.raises(NotImplementedError, match="AsyncSqlite"),
+    ):
+        asyncio.run(ainvoke_agent(bare([], checkpointer=saver)[0], "はい"))
+
+
+def test_a_turn_loads_its_thread_once(call):
+    class Counting(InMemorySaver):
+        loads = 0
+
+        def get_tuple(self, config):
+            self.loads += not config["configurable"].get("checkpoint_ns")
+            return super().get_tuple(config)
+
+    agent = Mailbox().agent(checkpointer=Counting())
+    call(invoke_agent, agent, "一", "t")
+    before = agent.checkpointer.loads
+    call(invoke_agent, agent, "二", "t")
+    assert (
+        len(call(agent.invoke, {"messages": ["三"]}, {"configurable": {"thread_id": "t"}})["messages"]) == 6
+    )
+    assert agent.checkpointer.loads - before == 2
 
 
 def test_an_unknown_thread_is_empty(call):

@@ -10,13 +10,14 @@ from lc_middleware_kit._core.io import ASYNC, BLOCKING, drain, finish
 from lc_middleware_kit._core.repair import answer_open_calls, drop_thinking
 
 PUBLIC = """
-    AgentResponse Approval ApprovalMiddleware ConfigurationError Event ExecutionLog ExecutionLogMiddleware Finding
-    KitError LimitReachedError LimitsMiddleware LoggingToolSelectorMiddleware PIIDetectionError PIIGuardMiddleware
-    Recognizer ResilienceMiddleware StreamEvent SummaryMiddleware TextTooLongError ToolRanker VaultKeyError
-    aconversation ainvoke_agent apending_approvals aresume_agent astream_agent astream_resume check_stack
-    conversation create_email_agent create_resilient_agent create_tool_selector_agent detect_jp_phone
-    detect_my_number detector email_stack invoke_agent pending_approvals protect resilient_stack resume_agent scan
-    stream_agent stream_resume tool_selector_stack
+    AgentResponse Approval ApprovalMiddleware ConfigurationError Event ExecutionLog ExecutionLogMiddleware
+    Finding KitError LimitReachedError LimitsMiddleware LoggingToolSelectorMiddleware PIIDetectionError
+    PIIGuardMiddleware Recognizer ResilienceMiddleware StreamEvent SummaryMiddleware TextTooLongError
+    ToolRanker VaultKeyError aconversation ainvoke_agent apending_approvals aresume_agent astream_agent
+    astream_resume check_stack conversation create_email_agent create_resilient_agent
+    create_tool_selector_agent detect_jp_phone detect_my_number detector email_stack invoke_agent
+    pending_approvals protect resilient_stack resume_agent scan stream_agent stream_resume
+    tool_selector_stack
 """
 
 

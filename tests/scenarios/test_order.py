@@ -144,6 +144,21 @@ def test_a_factory_warns_of_what_no_order_mends():
         create_resilient_agent(MODEL, [], middleware=[stock.ModelRetryMiddleware()])
 
 
+def test_a_factory_warns_of_an_option_that_a_replaced_layer_would_have_taken():
+    with pytest.warns(UserWarning, match="no effect: fallback_models"):
+        create_resilient_agent(MODEL, [], fallback_models=[MODEL], middleware=[ResilienceMiddleware()])
+
+
+def test_a_subclass_of_a_kit_layer_keeps_its_own_hooks():
+    class Polite(LimitsMiddleware):
+        def wrap_model_call(self, request, handler):
+            return super().wrap_model_call(request.override(system_prompt="丁寧に"), handler)
+
+    model = ScriptedChatModel(["はい"])
+    invoke_agent(create_resilient_agent(model, [], middleware=[Polite()]), "やあ")
+    assert model.calls[0].messages[0].text == "丁寧に"
+
+
 def test_the_guard_joins_the_resilient_scenario_in_one_line(call):
     mailbox, model = Mailbox(), ScriptedChatModel(reply_to_mail)
     with warnings.catch_warnings(action="error"):
@@ -174,6 +189,7 @@ def test_guard_approval_and_resilience_work_in_any_order(call, order):
     assert "@" not in model.calls[-1].text
 
 
+@pytest.mark.filterwarnings("ignore:Your")
 def test_reviewed_tools_get_values_even_from_the_users_own_guard_and_approval(call):
     mailbox = Mailbox()
     guard = PIIGuardMiddleware(keep_placeholders_for=["list_emails"])
@@ -199,6 +215,7 @@ def test_reviewed_tools_get_values_even_from_the_users_own_guard_and_approval(ca
         lambda box: create_tool_selector_agent(MODEL, box.tools, always_include=["list_email"]),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Your")
 def test_a_name_that_matches_no_tool_is_an_error(build):
     with pytest.raises(ConfigurationError, match="Did you mean 'list_emails'"):
         build(Mailbox())

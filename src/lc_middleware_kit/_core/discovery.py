@@ -24,6 +24,10 @@ class _Merge:
 def owned_state(owner: object, key: str, omit: OmitFromSchema, **other_fields: Any) -> Any:
     """A state schema with a dict under `key`, by which `find_owner` finds `owner`."""
     fields = {key: NotRequired[Annotated[dict[str, Any], omit, _Merge(owner)]], **other_fields}
+    return state_with(fields)
+
+
+def state_with(fields: dict[str, Any]) -> Any:
     return TypedDict("KitState", fields)  # type: ignore[operator]
 
 

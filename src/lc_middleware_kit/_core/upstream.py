@@ -48,6 +48,10 @@ def checkpointer_of(config: RunnableConfig, agent: Agent | None = None) -> Saver
     return saver if isinstance(saver, BaseCheckpointSaver) else None
 
 
+def with_checkpointer(config: RunnableConfig, saver: Any) -> RunnableConfig:
+    return {**config, "configurable": {**config.get("configurable", {}), CONFIG_KEY_CHECKPOINTER: saver}}
+
+
 def is_subgraph_run(config: RunnableConfig | None) -> bool:
     return CONFIG_KEY_TASK_ID in (config or {}).get("configurable", {})
 
@@ -101,7 +105,7 @@ def retried_tools(layer: ToolRetryMiddleware[Any, Any]) -> set[str] | None:
 def nodes_without(agent: Agent, skipped: str) -> dict[str, PregelNode]:
     """The agent's nodes, where whatever led to `skipped` leads straight to the node after it."""
     nodes = dict(agent.nodes)
-    triggers = nodes.pop(skipped).triggers
+    triggers = nodes.pop(skipped).triggers if skipped in nodes else []
     for start, end in agent.builder.edges:
         if start == skipped and end in nodes:
             nodes[end] = nodes[end].copy({"triggers": [*nodes[end].triggers, *triggers]})

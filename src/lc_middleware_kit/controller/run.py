@@ -108,8 +108,8 @@ class Run:
                     async for event in events:
                         yield event
                 self._check_answer_was_taken()
-        except ConfigurationError:
-            raise
+        except (ConfigurationError, NotImplementedError):
+            raise  # Misuse, such as a sync checkpointer in an async run.
         except Exception as error:
             self.outcome.error = error
 
@@ -129,15 +129,7 @@ class Run:
     async def _stream(self, given: Any, modes: list[str]) -> AsyncGenerator[StreamEvent, None]:
         thread, outcome = self.thread, self.outcome
         outcome.interrupts = []
-        door = thread.door
-        options = {
-            "stream_mode": modes,
-            "context": self.options.get("context"),
-            **({"admitted": True} if door else {}),
-        }
-        chunks = thread.io.iterate(
-            thread.agent.stream, thread.agent.astream, given, (door or thread).config, **options
-        )
+        chunks = thread.stream(given, stream_mode=modes, context=self.options.get("context"))
         try:
             async with aclosing(chunks):
                 async for chunk in chunks:

@@ -1,5 +1,6 @@
 """One thread of one agent, as it stands when a call begins."""
 
+from collections.abc import AsyncGenerator
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,11 +13,13 @@ from langgraph.types import StateSnapshot
 from lc_middleware_kit._core.discovery import find_owner
 from lc_middleware_kit._core.io import IO
 from lc_middleware_kit._core.ledger import Ledger
+from lc_middleware_kit._core.preloaded import starting_from
 from lc_middleware_kit._core.repair import open_calls
+from lc_middleware_kit._core.stored import LATE_RESULTS
 from lc_middleware_kit._core.turn import turn_start
 from lc_middleware_kit._core.upstream import Agent, checkpointer_of, run_config
 from lc_middleware_kit.approval.abandoned import close_call
-from lc_middleware_kit.approval.middleware import LATE_RESULTS, ApprovalMiddleware
+from lc_middleware_kit.approval.middleware import ApprovalMiddleware
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.log import Event
 from lc_middleware_kit.privacy.boundary import guard_of, protect
@@ -53,12 +56,19 @@ class Thread:
         if guard := guard_of(self.agent):
             self.door = Door(guard, self.agent, self.config, self._saved)
 
+    def stream(self, given: Any, **options: Any) -> AsyncGenerator[Any, None]:
+        """Run the agent on input that `admit` has passed. What it yields is not restored."""
+        config = starting_from(self._saved, self.agent, (self.door or self).config)
+        options |= {"admitted": True} if self.door else {}
+        return self.io.iterate(self.agent.stream, self.agent.astream, given, config, **options)
+
     async def snapshot(self) -> StateSnapshot:
         if self.ledger is None:
             raise ConfigurationError("This agent has no checkpointer, so it keeps no threads.")
         return await self.io.call(self.agent.get_state, self.agent.aget_state, self.config)
 
     async def update(self, values: Any, as_node: str) -> None:
+        self._saved = None
         await self.io.call(self.agent.update_state, self.agent.aupdate_state, self.config, values, as_node)
 
     async def admit(self, given: Any) -> Any:

@@ -80,8 +80,8 @@ def _alone(layer: Middleware, checkpointer: Any) -> Iterator[str]:
 def _together(outer: Middleware, inner: Middleware) -> Iterator[str]:
     if hides_model_errors(inner) and isinstance(outer, stock.ModelFallbackMiddleware | ResilienceMiddleware):
         yield (
-            f"{inner.name} returns errors as assistant messages, so the fallback in {outer.name} never sees one. "
-            'Give the retry on_failure="error", or use ResilienceMiddleware for both.'
+            f"{inner.name} returns errors as assistant messages, so the fallback in {outer.name} never "
+            'sees one. Give the retry on_failure="error", or use ResilienceMiddleware for both.'
         )
     if _retries_models(outer) and _retries_models(inner):
         yield f"{outer.name} and {inner.name} both retry model calls, so attempts multiply. Keep one."

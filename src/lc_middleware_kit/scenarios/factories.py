@@ -15,6 +15,7 @@ from lc_middleware_kit._core.upstream import Agent
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.privacy import PIIGuardMiddleware, protect
 from lc_middleware_kit.scenarios.check import check_stack
+from lc_middleware_kit.scenarios.fused import fuse
 from lc_middleware_kit.scenarios.order import Middleware
 from lc_middleware_kit.scenarios.stacks import (
     Model,
@@ -130,7 +131,9 @@ def _build(model: Model, tools: Tools, stack: list[Middleware], options: dict[st
     _check_tool_names(tools, stack)
     given = options.pop("checkpointer", None)
     checkpointer = InMemorySaver() if given is None else None if given is False else given
-    agent = create_agent(load_model(model), tools, middleware=stack, checkpointer=checkpointer, **options)
+    agent = create_agent(
+        load_model(model), tools, middleware=fuse(stack), checkpointer=checkpointer, **options
+    )
     if any(isinstance(layer, PIIGuardMiddleware) for layer in stack):
         agent = protect(agent)
     for problem in check_stack(stack, checkpointer=True):  # Those that no order mends.

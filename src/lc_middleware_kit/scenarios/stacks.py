@@ -1,5 +1,6 @@
 """The middleware of each scenario, in a working order."""
 
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias, TypedDict, Unpack
 
@@ -66,6 +67,8 @@ def email_stack(
         ApprovalMiddleware(read_only=read_only, log=log),
         LimitsMiddleware(log=log),
     ]
+    _warn_if_replaced(options, PIIGuardMiddleware, reveal_to=reveal_to, pii_key=pii_key)
+    _warn_if_replaced(options, ApprovalMiddleware, read_only=read_only)
     layers = _completed(own, log, options)
     approval = next(layer for layer in layers if isinstance(layer, ApprovalMiddleware))
     reviewed = tool_names(tools) - approval.read_only
@@ -78,6 +81,7 @@ def resilient_stack(
     """The layers of `create_resilient_agent`, for another agent builder, with the same keywords."""
     log = _log_in(options)
     limits = LimitsMiddleware(model_calls=5, tool_calls=10, tool_limits=tool_limits, log=log)
+    _warn_if_replaced(options, LimitsMiddleware, tool_limits=tool_limits)
     return _completed([limits], log, options, retry_tools)
 
 
@@ -94,6 +98,8 @@ def tool_selector_stack(
     selector = LoggingToolSelectorMiddleware(
         model=selector_model, max_tools=max_tools, always_include=always_include, ranker=ranker, log=log
     )
+    unused = {"selector_model": selector_model, "always_include": always_include, "ranker": ranker}
+    _warn_if_replaced(options, LoggingToolSelectorMiddleware, **unused)
     return _completed([selector, LimitsMiddleware(log=log)], log, options)
 
 
@@ -112,6 +118,16 @@ def _log_in(options: StackOptions) -> ExecutionLog:
     return options.get("log") or ExecutionLog()
 
 
+def _warn_if_replaced(options: StackOptions, kind: type, **given: object) -> None:
+    unused = [name for name, value in given.items() if value]
+    if unused and any(isinstance(layer, kind) for layer in options.get("middleware", ())):
+        warnings.warn(
+            f"Your {kind.__name__} replaces the scenario's own, so this has no effect: {', '.join(unused)}. "
+            "Set it on your layer.",
+            stacklevel=3,
+        )
+
+
 def _completed(
     own: Sequence[Middleware], log: ExecutionLog, options: StackOptions, retry_tools: Names = ()
 ) -> list[Middleware]:
@@ -121,6 +137,8 @@ def _completed(
         timeout=options.get("timeout", 60),
         log=log,
     )
+    unused = {"fallback_models": options.get("fallback_models"), "timeout": options.get("timeout")}
+    _warn_if_replaced(options, ResilienceMiddleware, retry_tools=retry_tools, **unused)
     extra = list(options.get("middleware", ()))
     defaults = [*own, ExecutionLogMiddleware(log), resilience]
     return arrange(
