@@ -14,10 +14,12 @@ from lc_middleware_kit import (
     ApprovalMiddleware,
     ConfigurationError,
     ExecutionLog,
+    PIIGuardMiddleware,
     ResilienceMiddleware,
     conversation,
     invoke_agent,
     pending_approvals,
+    protect,
     resume_agent,
 )
 from lc_middleware_kit.testing import ScriptedChatModel, tool_call
@@ -172,8 +174,12 @@ def test_parallel_calls_are_answered_one_by_one(call, saver):
 
 
 @pytest.mark.parametrize("way", ["controller", "direct"])
-def test_a_new_message_cancels_what_waits_and_keeps_what_ran(call, saver, way):
-    bank = Bank([[pay_call(1), tool_call("balance"), pay_call(2)], "やめました", "はい"], saver=saver)
+@pytest.mark.parametrize("outside", [[], [PIIGuardMiddleware(key="k")]], ids=["alone", "guarded"])
+def test_a_new_message_cancels_what_waits_and_keeps_what_ran(call, saver, way, outside):
+    bank = Bank(
+        [[pay_call(1), tool_call("balance"), pay_call(2)], "やめました", "はい"], saver=saver, outside=outside
+    )
+    bank.agent = protect(bank.agent) if outside else bank.agent
     paused = call(invoke_agent, bank.agent, "払って")
     answer(call, bank, paused)
     for text in ("やっぱりやめて", "ありがとう"):

@@ -238,6 +238,12 @@ class TestToolAccess:
         assert self.run(call, body)[0] == [body]
 
 
+def test_a_tool_name_that_the_model_invented_stays_out_of_the_log():
+    log = ExecutionLog()
+    invoke_agent(guarded([tool_call("mail_to_taro", to="EMAIL_K7Q2MX"), "はい"], log=log)[0], "送って")
+    assert [event.outcome for event in log.events() if "taro" not in event.name] == ["refused"]
+
+
 def test_arguments_are_validated_on_real_values_in_any_letter_case(call):
     got = []
 

@@ -22,6 +22,7 @@ from lc_middleware_kit._core.ledger import Ledger
 from lc_middleware_kit._core.notes import answer, as_approved, error_kind, outcome_of, prefaced, tool_messages
 from lc_middleware_kit._core.options import Names, names
 from lc_middleware_kit._core.repair import answer_open_calls, open_calls, outcome_unknown
+from lc_middleware_kit._core.stored import LATE_RESULTS
 from lc_middleware_kit._core.turn import graph_namespace
 from lc_middleware_kit._core.upstream import checkpointer_of, resume_values
 from lc_middleware_kit.approval.abandoned import close_call, discarded_writes
@@ -30,9 +31,6 @@ from lc_middleware_kit.approval.once import OnceTool
 from lc_middleware_kit.approval.record import PAUSED, Record, action_id
 from lc_middleware_kit.errors import ConfigurationError, KitError
 from lc_middleware_kit.log import ExecutionLog
-
-LATE_RESULTS = "lc_kit_late_results_v1"
-"""State key: by action id, the results of calls that a new message left behind."""
 
 _LOGGED_AS = {"approve": "approved", "edit": "edited", "reject": "rejected"}
 
@@ -107,7 +105,7 @@ class ApprovalMiddleware(ModelLayer, ToolLayer):
             await record.note_asked()
         if self._require_atomic_claims and not record.is_atomic:
             raise ConfigurationError(
-                f"{type(record.ledger.saver).__name__} does not keep the first of two writes, so claims "
+                f"{record.ledger.saver.__class__.__name__} does not keep the first of two writes, so claims "
                 "on it are not atomic and an approved action could run twice. Use the SQLite or "
                 "PostgreSQL checkpointer, or accept that risk with require_atomic_claims=False."
             )

@@ -31,6 +31,7 @@ from lc_middleware_kit._core.layer import (
 from lc_middleware_kit._core.notes import messages_in, notes
 from lc_middleware_kit._core.options import Names, names
 from lc_middleware_kit._core.repair import answer_open_calls
+from lc_middleware_kit._core.stored import LATE_RESULTS
 from lc_middleware_kit._core.turn import graph_namespace, turn_id
 from lc_middleware_kit._core.upstream import ambient, checkpointer_of, is_durable
 from lc_middleware_kit.detection import Recognizer
@@ -159,6 +160,8 @@ class PIIGuardMiddleware(ModelLayer, ToolLayer):
         session.turn_id = turn_id(request)
         unprotected.raise_if_blocked(session, state)
         messages, rewritten = await _scrub_strays(session, request, io)
+        if LATE_RESULTS not in state:  # An approval layer has better answers.
+            messages = answer_open_calls(messages)
         request = request.override(messages=messages, system_message=_with_note(request.system_message))
         # With no door to mask the tokens as they leave, they must not be streamed.
         is_muted = self.apply_to_output and not session.is_inside
@@ -199,16 +202,14 @@ class PIIGuardMiddleware(ModelLayer, ToolLayer):
         config = request.runtime.config
         session = self._session(config, request.state)
         session.turn_id = turn_id(request)
-        if request.tool is not None:
-            access = self._access(request.tool.name)
-            # Before the layers inside, so that nobody is asked to approve a call that will be refused.
-            if refused := refusal(session, access, request.tool_call):
-                return refused
+        access = self._access(request.tool.name) if request.tool else "neither"
+        # Before the layers inside, so that nobody is asked to approve a call that will be refused.
+        if refused := refusal(session, access, request.tool_call, request.tool):
+            return refused
+        if request.tool:
             request = request.override(
                 tool=GuardedTool.around(request.tool, access=access, session=lambda: session)
             )
-        elif refused := refusal(session, "neither", request.tool_call):
-            return refused
         try:
             result = await call(request)
         except GraphInterrupt:
@@ -236,11 +237,11 @@ async def _scrub_strays(
     """
     strays = [m for m in request.messages if "scrubbed" not in notes(m) and m.type != "system"]
     if not strays:
-        return answer_open_calls(request.messages), []
+        return request.messages, []
     admitted = await session.admit(io, strays, may_block=False)
     scrubbed: dict[int, Any] = {id(stray): new for stray, new in zip(strays, admitted, strict=True)}
     stored = [scrubbed[id(message)] for message in request.state["messages"] if id(message) in scrubbed]
-    return answer_open_calls([scrubbed.get(id(message), message) for message in request.messages]), stored
+    return [scrubbed.get(id(message), message) for message in request.messages], stored
 
 
 def _with_note(system: SystemMessage | None) -> SystemMessage:

@@ -12,6 +12,7 @@ from langchain_core.runnables.config import (
     get_async_callback_manager_for_config,
     get_callback_manager_for_config,
 )
+from langchain_core.tools import BaseTool
 from langgraph.errors import GraphBubbleUp, GraphInterrupt, ParentCommand, is_invalid_resume
 from pydantic import ValidationError
 
@@ -21,12 +22,13 @@ from lc_middleware_kit._core.notes import answer, error_kind, error_place, messa
 from lc_middleware_kit._core.proxy import ToolProxy
 from lc_middleware_kit._core.upstream import ambient, model_written_args, unobserved
 from lc_middleware_kit.errors import KitError
+from lc_middleware_kit.log.events import UNKNOWN_TOOL
 from lc_middleware_kit.privacy.session import Session, mark_scrubbed
 
 Access = Literal["values", "placeholders", "neither"]
 
 
-def refusal(session: Session, access: Access, call: ToolCall) -> ToolMessage | None:
+def refusal(session: Session, access: Access, call: ToolCall, tool: BaseTool | None) -> ToolMessage | None:
     """The answer to a call that must not run with the stand-ins that it carries."""
     if access == "placeholders":
         return None
@@ -47,7 +49,7 @@ def refusal(session: Session, access: Access, call: ToolCall) -> ToolMessage | N
             f"its arguments stand for personal data, and {call['name']} is listed in neither reveal_to nor "
             "keep_placeholders_for of the guard. Do not guess the values; tell the user."
         )
-    session.record(call["name"], "refused", reason=reason)
+    session.record(tool.name if tool else UNKNOWN_TOOL, "refused", reason=reason)
     return cast("ToolMessage", mark_scrubbed(answer(call, "refused", f"Not run: {why}")))
 
 
@@ -71,7 +73,7 @@ class GuardedTool(ToolProxy):
 
         written = model_written_args(self.original, call["args"])
         # A reviewer's edit may have changed the arguments since the guard saw them.
-        if refused := refusal(self.session(), self.access, {**call, "args": written}):
+        if refused := refusal(self.session(), self.access, {**call, "args": written}, self):
             return refused
         manager = (get_callback_manager_for_config if io.blocking else get_async_callback_manager_for_config)(
             config
