@@ -126,6 +126,7 @@ def overhead():
         return ScriptedChatModel(script, model_name="claude-sonnet-4-6")
 
     stacks = {"bare": [], "kit": kit_stack(model()), "stock": stock_stack(model())}
+    stacks["kit with timeout=None"] = kit_stack(model(), timeout=None)
     times = {name: [] for name in stacks}
     with tempfile.TemporaryDirectory() as folder, sync_saver(f"{folder}/threads.sqlite") as saver:
         agents = {
@@ -137,8 +138,9 @@ def overhead():
                 started = time.process_time()
                 agent.invoke(HELLO, {"configurable": {"thread_id": f"{name}{turn}"}})
                 times[name].append(time.process_time() - started)
-    bare, kit, usual = (statistics.median(each) * 1e3 for each in times.values())
-    print(f"bare {bare:.2f} ms; kit adds {kit - bare:.2f} ms; stock adds {usual - bare:.2f} ms")
+    bare = statistics.median(times.pop("bare")) * 1e3
+    added = (f"{name} adds {statistics.median(each) * 1e3 - bare:.2f} ms" for name, each in times.items())
+    print(f"bare {bare:.2f} ms", *added, sep="; ")
 
 
 if __name__ == "__main__":

@@ -11,12 +11,14 @@ from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import MessagesState, StateGraph
 from pydantic import BaseModel
 
 from lc_middleware_kit import (
     ApprovalMiddleware,
     ExecutionLog,
     ExecutionLogMiddleware,
+    LimitReachedError,
     LimitsMiddleware,
     ResilienceMiddleware,
     SummaryMiddleware,
@@ -149,3 +151,14 @@ def test_runs_with_no_thread_share_no_count(call):
     agent = create_agent(ScriptedChatModel(lambda _: "はい"), middleware=[LimitsMiddleware(model_calls=1)])
     same = {"messages": [{"role": "user", "content": "お願い", "id": "same"}]}
     assert [result["messages"][-1].text for result in call(agent.batch, [same] * 8)] == ["はい"] * 8
+
+
+def test_an_agent_inside_a_graph_keeps_its_thread_limit(call, thread):
+    limits = LimitsMiddleware(model_calls=1, thread_model_calls=2)
+    agent = create_agent(ScriptedChatModel(lambda _: "はい"), middleware=[limits], checkpointer=True)
+    graph = StateGraph(MessagesState).add_node("agent", agent).set_entry_point("agent")
+    outer = graph.compile(InMemorySaver())
+    for _ in range(2):
+        call(outer.invoke, {"messages": ["お願い"]}, thread)
+    with pytest.raises(LimitReachedError, match="thread_model_calls"):
+        call(outer.invoke, {"messages": ["お願い"]}, thread)

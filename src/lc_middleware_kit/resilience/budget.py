@@ -3,32 +3,10 @@
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypedDict
 
-VERSION = 1
 THREAD = "thread_"
 
 Amounts = Mapping[str, float]
-
-
-class Tally(TypedDict):
-    """What graph state holds.
-
-    Attributes:
-        version: The format.
-        origin: Names a run that has no checkpointer.
-        turn: The user message that began the turn.
-        run: The step at which the graph's latest run began.
-        used: The amount for each limit's name.
-        refused: For each call of the latest reply that must not run, the limit that refuses it.
-    """
-
-    version: int
-    origin: str
-    turn: str | None
-    run: int
-    used: dict[str, float]
-    refused: dict[str, str]
 
 
 def thread_part(used: Amounts) -> dict[str, float]:

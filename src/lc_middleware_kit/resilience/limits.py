@@ -3,16 +3,12 @@
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import replace
-from itertools import takewhile
-from typing import Annotated, Any, NotRequired, cast
+from typing import Any, cast
 
-from langchain.agents.middleware import AgentState, ModelRequest, ToolCallRequest
-from langchain.agents.middleware.types import PrivateStateAttr
-from langchain_core.messages import AIMessage, BaseMessage, convert_to_messages
+from langchain.agents.middleware import ModelRequest, ToolCallRequest
+from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.config import get_config
-from langgraph.runtime import ExecutionInfo
-from langgraph.types import Command
 
 from lc_middleware_kit._core.io import IO
 from lc_middleware_kit._core.layer import (
@@ -25,29 +21,33 @@ from lc_middleware_kit._core.layer import (
     with_update,
 )
 from lc_middleware_kit._core.models import declared_name, model_name
-from lc_middleware_kit._core.notes import annotate, answer, outcome_of, tool_messages
+from lc_middleware_kit._core.notes import annotate, answer, tool_messages
 from lc_middleware_kit._core.recent import Recent
-from lc_middleware_kit._core.stored import check_version
 from lc_middleware_kit._core.tokens import count_message
-from lc_middleware_kit._core.turn import Request, graph_namespace, is_from_user, thread_id, turn_id
-from lc_middleware_kit._core.upstream import checkpointer_of, first_step
+from lc_middleware_kit._core.turn import Request
+from lc_middleware_kit._core.upstream import checkpointer_of
 from lc_middleware_kit._core.usage import Usage, metered
 from lc_middleware_kit.errors import ConfigurationError, LimitReachedError
 from lc_middleware_kit.log.store import ExecutionLog, own_or_given
-from lc_middleware_kit.resilience.budget import THREAD, VERSION, Budget, Tally, Unsaved, thread_part
+from lc_middleware_kit.resilience.budget import THREAD, Budget, Unsaved, thread_part
 from lc_middleware_kit.resilience.checks import number, whole
 from lc_middleware_kit.resilience.prices import Prices
+from lc_middleware_kit.resilience.tally import (
+    KEY,
+    LimitsState,
+    Tally,
+    current_tally,
+    place_of,
+    stored_tally,
+    task_id,
+    within_the_turn,
+)
 
-_KEY = "lc_kit_limits"
 _THREADS_REMEMBERED = 1_000
 _SPENDING = ("tokens", "cost")
 
 # The tool calls that the running code is inside of, outermost first, each with the layer that let it run.
 _callers: ContextVar[tuple[tuple[object, ToolCallRequest], ...]] = ContextVar("lc_kit_callers", default=())
-
-
-class LimitsState(AgentState[Any]):
-    lc_kit_limits: NotRequired[Annotated[Tally, PrivateStateAttr]]
 
 
 class LimitsMiddleware(ModelLayer, ToolLayer):
@@ -108,6 +108,7 @@ class LimitsMiddleware(ModelLayer, ToolLayer):
             "thread_tool_limits": {*(thread_tool_limits or ())},
         }
         self._counters = {name.removeprefix(THREAD) for name in self._maxima}
+        self._is_metered = not self._counters.isdisjoint(_SPENDING)
         self._prices = Prices(prices or {})
         self._unsaved: Recent[Hashable, Unsaved] = Recent(_THREADS_REMEMBERED)
 
@@ -123,19 +124,19 @@ class LimitsMiddleware(ModelLayer, ToolLayer):
         Returns:
             An amount for each limit that is set, such as `model_calls` or `tool_limits[search_web]`.
         """
-        used = tally["used"] if (tally := _stored(state)) else {}
+        used = tally["used"] if (tally := stored_tally(state)) else {}
         return {name: max(0, maximum - used.get(name, 0)) for name, maximum in self._maxima.items()}
 
     async def _around_model(self, request: ModelRequest[Any], call: CallModel, io: IO) -> ModelResult:
         config = get_config()
         parent = next((asked for layer, asked in _callers.get() if layer is self), None)
-        tally = _current(request, config)
+        tally = current_tally(request, config)
         if parent is None:
             budget = self._budget(request, config, tally)
-            budget.take_back(_task(request), _SPENDING)
+            budget.take_back(task_id(request), _SPENDING)
         else:
             outer = parent.runtime.config
-            budget = self._budget(parent, outer, _stored(parent.state) or _current(parent, outer))
+            budget = self._budget(parent, outer, stored_tally(parent.state) or current_tally(parent, outer))
         if "cost" in self._counters and (name := declared_name(request.model)):
             self._prices.cost(Usage(name, 0, 0))  # An unknown price fails before anything is spent.
         if limit := budget.take(["model_calls"], needs=_SPENDING):
@@ -152,30 +153,30 @@ class LimitsMiddleware(ModelLayer, ToolLayer):
                 self._charge(budget, spent)
         tally["refused"] = self._refusals(request, response.result, budget)
         if parent is None:
-            tally["used"] = budget.hand_over(_task(request))
-        return with_update(response, {_KEY: tally})
+            tally["used"] = budget.hand_over(task_id(request))
+            if not self._is_metered:
+                self._unsaved.discard(place_of(request, config, tally))
+        return with_update(response, {KEY: tally})
 
     async def _around_tool(self, request: ToolCallRequest, call: CallTool, io: IO) -> ToolResult:
-        asked, tally = request.tool_call, _stored(request.state)
+        asked, tally = request.tool_call, stored_tally(request.state)
         if tally and (limit := tally["refused"].get(str(asked["id"]))):
             span = "conversation" if limit.startswith(THREAD) else "turn"
             text = f"Not run: the limit {limit} is spent for this {span}. Answer with what you have."
             return annotate(answer(asked, "limited", text), limit=limit)
         token = _callers.set((*_callers.get(), (self, request)))
         try:
-            return cast("ToolResult", _within_the_turn(await call(request), request))
+            return cast("ToolResult", within_the_turn(await call(request), request))
         finally:
             _callers.reset(token)
 
     def _budget(self, request: Request, config: RunnableConfig, tally: Tally) -> Budget:
-        place: Hashable = tally["origin"]
-        if checkpointer_of(config) is not None:
-            place = (thread_id(request), graph_namespace(config))
-        elif self.needs_checkpointer:
+        if self.needs_checkpointer and checkpointer_of(config) is None:
             limits = ", ".join(thread_part(self._maxima))
             raise ConfigurationError(
                 f"A thread limit ({limits}) needs a checkpointer: pass one to create_agent."
             )
+        place = place_of(request, config, tally)
         unsaved = self._unsaved.get(place) or self._unsaved.setdefault(place, Unsaved(tally["turn"]))
         with unsaved.lock:
             if unsaved.turn != tally["turn"]:
@@ -184,7 +185,7 @@ class LimitsMiddleware(ModelLayer, ToolLayer):
 
     def _usage(self, request: ModelRequest[Any], reply: AIMessage) -> Usage:
         usage = Usage.of(reply)
-        if not usage.input_tokens and not self._counters.isdisjoint(_SPENDING):
+        if not usage.input_tokens and self._is_metered:
             # Some servers report no usage, above all in a stream. A limit has to hold there too.
             sent = [*filter(None, [request.system_message]), *request.messages]
             usage = replace(
@@ -223,57 +224,3 @@ def _maxima(
         for name, maximum in given.items()
         if maximum is not None
     }
-
-
-def _stored(state: Mapping[str, Any]) -> Tally | None:
-    if tally := state.get(_KEY):
-        check_version("This thread's record of its limits", tally, VERSION)
-    return tally
-
-
-def _current(request: Request, config: RunnableConfig) -> Tally:
-    """The stored tally, without the turn's part if a new turn has begun."""
-    turn, run, stored = turn_id(request), first_step(config), _stored(request.state)
-    if stored is None:
-        return Tally(version=VERSION, origin=_task(request), turn=turn, run=run, used={}, refused={})
-    # A user's message starts a run. One that appears in the middle of a run is some middleware's.
-    is_new = turn not in (None, stored["turn"]) and run != stored["run"]
-    used = _refunded(stored["used"], request.state["messages"])
-    return {
-        **stored,
-        "turn": turn or stored["turn"],
-        "run": run,
-        "used": thread_part(used) if is_new else used,
-    }
-
-
-def _refunded(used: dict[str, float], messages: Sequence[BaseMessage]) -> dict[str, float]:
-    """Give back the latest reply's calls that never ran, so that a rejected draft can be redone."""
-    used = dict(used)
-    for result in tool_messages(list(takewhile(lambda message: message.type != "ai", reversed(messages)))):
-        if outcome_of(result) in ("invalid", "refused", "rejected", "cancelled"):
-            for counter in ("tool_calls", f"tool_limits[{result.name}]"):
-                used |= {name: used[name] - 1 for name in (counter, THREAD + counter) if used.get(name)}
-    return used
-
-
-def _task(request: Request) -> str:
-    return cast("ExecutionInfo", request.runtime.execution_info).task_id
-
-
-def _within_the_turn(result: object, request: ToolCallRequest) -> object:
-    """Mark the user-role messages that a tool adds, or each would begin a turn with fresh limits."""
-    if isinstance(result, list):
-        return [_within_the_turn(item, request) for item in result]
-    if not isinstance(result, Command) or result.graph or not isinstance(result.update, dict):
-        return result
-    if not isinstance(added := result.update.get("messages"), list):
-        return result
-    earlier = {message.id for message in request.state["messages"]}
-    messages = [
-        message.model_copy(update={"additional_kwargs": {**message.additional_kwargs, "lc_source": "tool"}})
-        if is_from_user(message) and message.id not in earlier
-        else message
-        for message in convert_to_messages(added)
-    ]
-    return replace(result, update={**result.update, "messages": messages})

@@ -1,0 +1,109 @@
+"""The count that graph state keeps, and when a turn's part of it starts again."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
+from itertools import takewhile
+from typing import Annotated, Any, NotRequired, TypedDict, cast
+
+from langchain.agents.middleware import AgentState, ToolCallRequest
+from langchain.agents.middleware.types import PrivateStateAttr
+from langchain_core.messages import BaseMessage, convert_to_messages
+from langchain_core.runnables import RunnableConfig
+from langgraph.runtime import ExecutionInfo
+from langgraph.types import Command
+
+from lc_middleware_kit._core.notes import outcome_of, tool_messages
+from lc_middleware_kit._core.stored import check_version
+from lc_middleware_kit._core.turn import Request, graph_namespace, is_from_user, thread_id, turn_id
+from lc_middleware_kit._core.upstream import checkpointer_of, first_step
+from lc_middleware_kit.resilience.budget import THREAD, thread_part
+
+KEY = "lc_kit_limits"
+VERSION = 1
+
+
+class Tally(TypedDict):
+    """What graph state holds.
+
+    Attributes:
+        version: The format.
+        origin: Names a run that has no checkpointer.
+        turn: The user message that began the turn.
+        run: The step at which the graph's latest run began.
+        used: The amount for each limit's name.
+        refused: For each call of the latest reply that must not run, the limit that refuses it.
+    """
+
+    version: int
+    origin: str
+    turn: str | None
+    run: int
+    used: dict[str, float]
+    refused: dict[str, str]
+
+
+class LimitsState(AgentState[Any]):
+    lc_kit_limits: NotRequired[Annotated[Tally, PrivateStateAttr]]
+
+
+def stored_tally(state: Mapping[str, Any]) -> Tally | None:
+    if tally := state.get(KEY):
+        check_version("This thread's record of its limits", tally, VERSION)
+    return tally
+
+
+def current_tally(request: Request, config: RunnableConfig) -> Tally:
+    """The stored tally, without the turn's part if a new turn has begun."""
+    turn, run, stored = turn_id(request), first_step(config), stored_tally(request.state)
+    if stored is None:
+        return Tally(version=VERSION, origin=task_id(request), turn=turn, run=run, used={}, refused={})
+    # A user's message starts a run. One that appears in the middle of a run is some middleware's.
+    is_new = turn not in (None, stored["turn"]) and run != stored["run"]
+    used = _refunded(stored["used"], request.state["messages"])
+    return {
+        **stored,
+        "turn": turn or stored["turn"],
+        "run": run,
+        "used": thread_part(used) if is_new else used,
+    }
+
+
+def _refunded(used: dict[str, float], messages: Sequence[BaseMessage]) -> dict[str, float]:
+    """Give back the latest reply's calls that never ran, so that a rejected draft can be redone."""
+    used = dict(used)
+    for result in tool_messages(list(takewhile(lambda message: message.type != "ai", reversed(messages)))):
+        if outcome_of(result) in ("invalid", "refused", "rejected", "cancelled"):
+            for counter in ("tool_calls", f"tool_limits[{result.name}]"):
+                used |= {name: used[name] - 1 for name in (counter, THREAD + counter) if used.get(name)}
+    return used
+
+
+def place_of(request: Request, config: RunnableConfig, tally: Tally) -> Hashable:
+    """Whose count this is. Without a checkpointer a thread id means nothing, and each run has its own."""
+    return (
+        (thread_id(request), graph_namespace(config))
+        if checkpointer_of(config) is not None
+        else tally["origin"]
+    )
+
+
+def task_id(request: Request) -> str:
+    return cast("ExecutionInfo", request.runtime.execution_info).task_id
+
+
+def within_the_turn(result: object, request: ToolCallRequest) -> object:
+    """Mark the user-role messages that a tool adds, or each would begin a turn with fresh limits."""
+    if isinstance(result, list):
+        return [within_the_turn(item, request) for item in result]
+    if not isinstance(result, Command) or result.graph or not isinstance(result.update, dict):
+        return result
+    if not isinstance(added := result.update.get("messages"), list):
+        return result
+    earlier = {message.id for message in request.state["messages"]}
+    messages = [
+        message.model_copy(update={"additional_kwargs": {**message.additional_kwargs, "lc_source": "tool"}})
+        if is_from_user(message) and message.id not in earlier
+        else message
+        for message in convert_to_messages(added)
+    ]
+    return replace(result, update={**result.update, "messages": messages})
