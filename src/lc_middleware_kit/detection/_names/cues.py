@@ -47,8 +47,8 @@ _TITLE = pattern(lambda: any_of(f"{HONORIFICS} {INTRODUCTIONS} {TITLES}") + _WHO
 _BACKWARDS = pattern(
     lambda: (
         rf"(?:の|るあで|は|[ ・:(、]{{1,2}})?({any_of(_weights()[0])})"
-        r"|(?P<role>(?:の|るあで|・)[者長員士師家手役主官優生将])|(?P<mention>@)|(?P<line> ?[-・→>*]?(?:[\n\]]|\Z))"
-        rf"|(?P<compound>[{KANJI}{KATAKANA}])"
+        r"|(?P<role>(?:の|るあで|・)[者長員士師家手役主官優生将])|(?P<mention>@)"
+        rf"|(?P<line> ?[-・→>*]?(?:[\n\]]|\Z))|(?P<compound>[{KANJI}{KATAKANA}])"
     )
 )
 _RANK = " |[元前]?副|[元前新米英仏独露]|国家|海軍|陸軍|担当|名誉|執行"  # may stand before a title
