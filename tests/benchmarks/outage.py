@@ -110,7 +110,7 @@ def storm():
             asyncio.Runner() as runner,
         ):
             agent = create_agent(server.anthropic(), middleware=kit_stack(server.openai(), timeout=5))
-            run(agent, 300)
+            run(agent, 600)  # Fills the log, which is bounded.
             before = settled()
             endings = Counter(map(ending, run(agent, 1_000)))
             print(f"{run.__name__}: {dict(endings)}; before: {before}; after: {settled()}")

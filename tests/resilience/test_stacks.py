@@ -112,7 +112,7 @@ def test_approvals_and_restarts_do_not_reset_a_turn(call, connect, database):
     assert (reply.status, reply.limit, reply.tools_run) == ("limit_reached", "model_calls", ["search"] * 2)
 
 
-@pytest.mark.parametrize("order", permutations(range(3)), ids=str)
+@pytest.mark.parametrize("order", list(permutations(range(3))), ids=str)
 def test_any_order_counts_the_same(call, server, thread, clock, order):
     server.script = [Reply(""), [SEARCH] * 2, "以上"]
     limits = LimitsMiddleware(tokens=100, tool_calls=1)
