@@ -74,3 +74,19 @@ def test_an_address_ends_where_the_next_thing_begins(marked):
 )
 def test_a_place_needs_a_block_number(text):
     assert scan(text) == []
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        '{"addr1": "⟦address:世田谷区三軒茶屋2-11-22⟧", "addr2": "⟦address:サンタワーズ803⟧"}',
+        "住所1: ⟦address:福岡市博多区博多駅前3-2-8⟧\n建物名: ⟦address:博多の森 905⟧",
+        "⟦address:盛岡市内丸12-2⟧,⟦address:グランドール内丸 501⟧,営業部",
+        "⟦address:盛岡市内丸12-2⟧,営業部",
+        '{"address": "⟦address:盛岡市内丸12-2⟧", "building": null}',
+        "⟦address:京都市中京区丸屋町330 メゾン御幸町 4-A⟧です",
+        "⟦address:Room 502, Park Axis, 1-20-8 Ebisu, Shibuya-ku, Tokyo⟧",
+    ],
+)
+def test_a_building_in_the_next_field_is_found(marked):
+    assert rescan(marked) == marked

@@ -62,3 +62,16 @@ def test_a_date_of_birth_is_found_in_any_calendar(date, frame):
 )
 def test_a_date_needs_a_birth_label(marked):
     assert rescan(marked) == marked
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "生 年 月 日  ⟦date_of_birth:S47. 3. 15⟧",
+        "男 ⟦date_of_birth:1978/11/02⟧ 47歳",
+        "2020年4月1日 47歳で退職",
+        "⟦email:yumi.t あっと example.com⟧ です",
+    ],
+)
+def test_looser_labels_and_signs(marked):
+    assert rescan(marked) == marked

@@ -130,7 +130,7 @@ def test_replacing_findings_leaves_csv_its_shape():
     assert list(csv.reader(io.StringIO(replaced(delimited(rows))))) == [
         rows[0],
         ["X", "7F"],
-        ["X", "あおばビル"],
+        ["X", "X"],
     ]
 
 

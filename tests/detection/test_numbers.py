@@ -158,3 +158,19 @@ def test_look_alikes_are_left_alone(text):
 )
 def test_only_loose_unlabelled_digits_are_bare(text, bare):
     assert [found.bare for found in scan(text)] == [bare]
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "番号は⟦phone_number:090、5528、1147⟧です",
+        "⟦phone_number:090⟧,⟦phone_number:4418⟧,⟦phone_number:2276⟧",
+        "⟦phone_number:ゼロキューゼロの、さんはちよんななの、いちにーろくごー⟧です",
+        "ゼロからいちに、さんにんで",
+        "売上は120、3400、5600です",
+        "マ イ ナ ン バ ー：⟦my_number:518204773961⟧",
+        "口 座 番 号 ⟦bank_account:0418827⟧",
+    ],
+)
+def test_dictated_numbers_and_justified_labels(marked):
+    assert rescan(marked) == marked

@@ -8,7 +8,7 @@ from lc_middleware_kit.detection._page import Page
 from lc_middleware_kit.detection._pattern import KANJI, KATAKANA, NUMERALS, pattern
 
 _HINT = pattern(
-    r"生(?:[年まれ日誕]|(?<=[日出0-9) ]生))|産まれ|うまれ|たんじょう|せいねん|バースデー"
+    r"生(?:[年まれ日誕]| 年|(?<=[日出0-9) ]生))|歳(?![ぁ-ん])|産まれ|うまれ|たんじょう|せいねん|バースデー"
     r"|birth|bday|born|d\.?o\.?b"
 )
 _REACH = 70
@@ -32,6 +32,7 @@ _SPREADSHEET_DAY = pattern("[1-4][0-9]{4}")
 _BORN = pattern(
     rf"\)? ?\(?(?:生まれ|生れ|うまれ|生(?![{KANJI}{KATAKANA}])|出生"
     r"|[にの、][^。\n0-9]{0,20}?(?:生まれ|産まれ|出生|生誕))"
+    r"|(?: ?\(| )満?[0-9]{1,3}歳(?=[\s)]|\Z)"
 )
 _SOMETHING_ELSE = pattern(
     "クーポン|特典|会|パーティ|プレゼント|ケーキ|祝|キャンペーン|イベント|予約|まで|の[^はが]*[はがを]"

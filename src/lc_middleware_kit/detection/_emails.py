@@ -6,10 +6,11 @@ from lc_middleware_kit.detection._finding import Finding
 from lc_middleware_kit.detection._page import Page
 from lc_middleware_kit.detection._pattern import pattern
 
-_SIGNS = ("@", "at]", "at)", "アット", "★", "☆")
+_SIGNS = ("@", "at]", "at)", "アット", "あっと", "★", "☆")
 _LABEL = "[a-z0-9](?:[a-z0-9_-]{0,62})"
 _DOMAIN = pattern(
-    rf"(?:@|\[at\]|\(at\)|アット(?:マーク)?|★|☆)( ?)(?:{_LABEL}(?:\.| ?[\[(]dot[\])] ?)){{1,8}}"
+    rf"(?:@|\[at\]|\(at\)|アット(?:マーク)?|あっと(?:まーく)?|★|☆)( ?)"
+    rf"(?:{_LABEL}(?:\.| ?[\[(]dot[\])] ?)){{1,8}}"
     r"(xn--[a-z0-9]+|com|net|org|jp(?=tel|fax|http)|[a-z]{2,24})(?:(?![a-z])|(?=tel|fax|http))"
 )
 # Read backwards from the sign. Old carrier addresses have doubled and trailing dots.

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 from lc_middleware_kit.detection._finding import MAX_TEXT_LENGTH, Finding, Span, TextTooLongError
-from lc_middleware_kit.detection._pattern import pattern
+from lc_middleware_kit.detection._pattern import any_of, pattern
 
 # Folded text, and how many source characters each of its characters stands for.
 _Piece = tuple[str, int]
@@ -16,6 +16,8 @@ _DASHES = "‐‑‒–—―−⁃˗﹘﹣─━➖"
 _SPACES = "\u00a0\u2000-\u200a\u202f\u205f\u3000"
 _SIGNS = {"〠": "〒", "℡": "☎", "№": "#", "\u2028": "\n", "\u2029": "\n"}
 _ERAS = {"㍾": "明", "㍽": "大", "㍼": "昭", "㍻": "平", "㋿": "令"}
+_OLD_KANJI = dict(zip("內德黑淸靑賴綠巖", "内徳黒清青頼緑巌", strict=True))
+_SINGLES = dict.fromkeys(_DASHES, "-") | _SIGNS | _ERAS | _OLD_KANJI
 # Full-width quotes, commas, bars and backslashes stay: they are content, never JSON or CSV syntax.
 _COMPATIBLE = f"！＃-＋－-［］-｛｝～｡-ﾝ{_SPACES}\u2e80-\u2fd5\uf900-\ufad9\U0001d400-\U0001d7ff"
 _INVISIBLE = (
@@ -29,7 +31,7 @@ _ESCAPE = pattern(
     r"|%[0-9a-fA-F]{2}(?:%[0-9a-fA-F]{2})*+"
     r"|&(?:amp;)?(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8});"
 )
-_ODD_CHARACTER = f"[{_COMPATIBLE}{_DASHES}{''.join(_SIGNS | _ERAS)}{_INVISIBLE}{_VOICING}]"
+_ODD_CHARACTER = f"[{_COMPATIBLE}{''.join(_SINGLES)}{_INVISIBLE}{_VOICING}]"
 _ODD = pattern(f"{_ODD_CHARACTER}{_ODD_CHARACTER}*")
 _DROPPED = pattern(f"[{_INVISIBLE}{_VOICING}]")
 _DROPPED_OR_VOICED = pattern(f"[{_INVISIBLE}]+|[ぁ-ヺ][{_VOICING}]")
@@ -37,6 +39,21 @@ _LONG_VOWEL_AS_DASH = pattern(r"ー(?:(?<=[0-9)]ー)|(?<=[0-9] ー)|(?<=[A-Za-z]
 _KANJI_DIGIT = "[〇○零一二三四五六七八九]"
 _KANJI_DIGITS = pattern(rf"{_KANJI_DIGIT}(?:[-ーの・ ()]?{_KANJI_DIGIT}){{6,}}+")
 _ARABIC = str.maketrans("〇零一二三四五六七八九", "00123456789")
+_DIGIT_NAMES = (
+    "ゼロ ぜろ レイ れい マル まる",
+    "イチ いち",
+    "ニ ニー ニイ に にー にい",
+    "サン さん",
+    "ヨン よん",
+    "ゴ ゴー ゴオ ご ごー ごお",
+    "ロク ろく",
+    "ナナ なな シチ しち",
+    "ハチ はち",
+    "キュウ キュー きゅう きゅー",
+)
+_SPOKEN = {name: str(digit) for digit, names in enumerate(_DIGIT_NAMES) for name in names.split()}
+_SPOKEN_PIECE = pattern(lambda: f"{any_of(_SPOKEN)}|[-の、・ ]+")
+_SPOKEN_PHONE = pattern(lambda: rf"(?:ゼロ|ぜろ)(?:[-の、・ ]{{0,3}}{any_of(_SPOKEN)}){{9,10}}")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f"}
 
 
@@ -74,6 +91,8 @@ class Folded:
         if odd and _DROPPED.search(self.text):
             self._rewrite(_DROPPED_OR_VOICED, _compose)
         self.text = _KANJI_DIGITS.sub(_arabic, self.text)
+        if "ゼロ" in self.text or "ぜろ" in self.text:
+            self._rewrite(_SPOKEN_PHONE, _spoken)
         if "ー" in self.text:
             self.text = _LONG_VOWEL_AS_DASH.sub("-", self.text)
 
@@ -120,7 +139,7 @@ def _narrow_forms() -> dict[int, str]:
             form = unicodedata.normalize("NFKC", chr(code))
             if len(form) == 1:
                 forms[code] = form
-    return forms | str.maketrans(dict.fromkeys(_DASHES, "-") | _SIGNS | _ERAS)
+    return forms | str.maketrans(_SINGLES)
 
 
 def _narrow(run: re.Match[str]) -> str:
@@ -131,6 +150,10 @@ def _arabic(run: re.Match[str]) -> str:
     digits = run[0].translate(_ARABIC)
     # A circle is a zero among digits, but a row of circles is a blank to fill in.
     return digits.replace("○", "0") if run[0].strip("○〇-ーの・ ()") else run[0]
+
+
+def _spoken(source: str) -> Iterable[_Piece]:
+    return [(_SPOKEN.get(piece, "-"), len(piece)) for piece in _SPOKEN_PIECE.findall(source)]
 
 
 def _compose(source: str) -> Iterable[_Piece]:

@@ -31,11 +31,18 @@ NO_LABEL = ("", FAR)
 @cache
 def _kinds() -> dict[str, str]:
     return {
-        word.replace("_", joint): kind
+        spelling: kind
         for kind, words in WORDS.items()
         for word in words.split()
-        for joint in ("_", " ", "-", "")
+        for spelling in _spellings(word, kind)
     }
+
+
+def _spellings(word: str, kind: str) -> list[str]:
+    if word.isascii() or kind in CONTRARY:
+        return [word.replace("_", joint) for joint in ("_", " ", "-", "")]
+    # Forms justify their labels: 個 人 番 号, 氏   名.
+    return [(" " * gap).join(word) for gap in range(5 if len(word) == 2 else 2)]
 
 
 def _reversed(*, names: bool) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from lc_middleware_kit.detection._addresses.buildings import building_line
+from lc_middleware_kit.detection._addresses.buildings import building_field
 from lc_middleware_kit.detection._addresses.grammar import POSTAL_CODE_BEFORE
 from lc_middleware_kit.detection._addresses.listed import listed_addresses
 from lc_middleware_kit.detection._addresses.places import PREFECTURES
@@ -30,8 +30,8 @@ def find_addresses(page: Page) -> Iterator[Finding]:
             yield Finding("postal_code", code.start() - 3, code.end())
     if not spans:
         return
-    # A building on the next line is a finding of its own, so that replacing it joins no lines.
-    spans += filter(None, [building_line(text, end) for _, end in spans])
+    # A building in the next line or cell is a finding of its own, so that replacing it joins nothing.
+    spans += filter(None, [building_field(text, end) for _, end in spans])
     page.addresses = sorted(spans)
     for start, end in spans:
         yield Finding("address", start, end)

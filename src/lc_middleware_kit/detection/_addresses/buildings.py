@@ -39,13 +39,19 @@ def _word() -> str:
 _WORD = pattern(_word)
 _BUILDING = pattern(lambda: rf"{any_of(_KINDS)}|{NUMERAL}(?:階|[Ff](?![a-z])|号)")
 _ROOM_OR_HOST = pattern(r"[^-0-9][0-9]{3,4}\Z|内\Z")
-_ROOM = pattern(r"(?:[A-Za-z]-?|#)?[0-9]{1,4}[A-Za-z]?(?:-[0-9]{1,4})?|[A-ZⅠ-Ⅻ]")
+_ROOM = pattern(r"(?:[A-Za-z]-?|#)?[0-9]{1,4}[A-Za-z]?(?:-[0-9]{1,4}|-[A-Z])?|[A-ZⅠ-Ⅻ]")
 _FOREIGN = pattern(rf"[{KATAKANA}]{{3}}|[A-Za-z]{{3}}")
+_NAME_AND_ROOM = pattern(rf"{NOUN}*[{KATAKANA}]{{3}}{NOUN}* [0-9]{{3,4}}")
 _ADDRESSEE = pattern(rf"会社|法人|{_COMPANY}|御中|[様殿](?!方)|番号")
 _ASIDE = pattern(rf" ?\(((?:[^()\n,\"]|{_COMPANY}){{1,40}})\)")
 _KEY_OR_PERSON = pattern(r" ?[:=@]|さん|さま")
-_NEXT_LINE = pattern(r" *(?:\r?\n|<br ?/?>) *")
-_LINE_END = pattern(r" *(?:[\r\n\"<]|\Z)")
+_NEXT_FIELD = pattern(
+    r"[\"']? *(?:\r?\n|<br ?/?>|[,\t|](?![ \"]*[0-9]))\s{0,16}[\"'【・]?(?P<key>"
+    r"(?i:(?:住所|addr(?:ess)?|street)?[ _]?(?:line)?[ _]?[23]|building(?:_?name)?|apartment|room"
+    r"|(?:建物|マンション|アパート|ビル|部屋|方書)[名番号室等部屋・/]{0,8})[\"']? ?[:=】] ?[\"']?)?"
+)
+_FIELD = pattern(r"(?!null|None|なし)[^\s\"',|<][^\r\n\t\"',|<。]{0,50}(?<! )")
+_FIELD_END = pattern(r" *(?:[\r\n\t\"',|<]|\Z)")
 
 
 def building_end(text: str, end: int) -> tuple[int, bool]:
@@ -71,13 +77,16 @@ def building_end(text: str, end: int) -> tuple[int, bool]:
     return end, is_building
 
 
-def building_line(text: str, end: int) -> Span | None:
-    """The line after an address, if it holds a building and nothing else."""
-    if gap := _NEXT_LINE.match(text, end):
+def building_field(text: str, end: int) -> Span | None:
+    """The line, cell or field after an address, if it holds a building and nothing else."""
+    if gap := _NEXT_FIELD.match(text, end):
         start = gap.end()
+        if gap["key"]:
+            return value.span() if (value := _FIELD.match(text, start)) else None
         stop, is_building = building_end(text, start)
         named = _BUILDING.search(text, start, stop) or (is_building and not text[start:stop].isascii())
-        if named and _LINE_END.match(text, stop):
+        named = named or _NAME_AND_ROOM.fullmatch(text, start, stop)
+        if named and _FIELD_END.match(text, stop):
             return start, stop
     return None
 

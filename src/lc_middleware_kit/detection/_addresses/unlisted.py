@@ -33,7 +33,8 @@ _WORD = r"[A-Z][A-Za-zōūŌ]*+(?:-[A-Za-zōū]++)*+"
 _LATIN_PLACE = pattern(r"[-, ](?:(?<=-)(?:ku|shi|cho|machi|gun)|(?<=, )(?:tokyo|osaka|japan)|city)\b")
 _LATIN_HINT = pattern("-[0-9]{1,4},? (?:[A-Z]|[0-9]{1,2}-c)")
 _LATIN = pattern(
-    r"(?<![-0-9A-Za-z])(?:(?:#|Room )?[0-9]{1,4}F?,? )?"
+    r"(?<![-0-9A-Za-z])"
+    rf"(?:(?:#|Room |Apt\.? )[0-9]{{1,4}},? (?:{_WORD},? ){{0,4}}|[0-9]{{1,4}}F?,? )?"
     rf"(?:(?:{_WORD} ){{1,4}}(?:Bldg\.?|Building|Tower|Heights|Mansion)(?: #?[0-9]{{1,4}}F?)?,? )?"
     r"[0-9]{1,4}(?:[- ][Cc]home)?(?:[- ][0-9]{1,4}(?=-)|-[0-9]{1,4}){1,3}(?:,? [0-9]{1,2}-chome)?"
     rf"(?:,? (?!Tel|TEL|Phone|Fax|FAX){_WORD}){{2,7}}"

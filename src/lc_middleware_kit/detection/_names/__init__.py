@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from lc_middleware_kit.detection._finding import Finding
-from lc_middleware_kit.detection._names.cues import Candidate, acts_as_a_person
+from lc_middleware_kit.detection._names.cues import Candidate, clause_weight
 from lc_middleware_kit.detection._names.fields import field_names, names_a_thing, spaced_out_names
 from lc_middleware_kit.detection._names.kana import KATAKANA_RUN, hiragana_names, katakana_names
 from lc_middleware_kit.detection._names.kanji import KANJI_RUN, kanji_names
@@ -19,6 +19,7 @@ _RUN = pattern(
 )
 _LIST_JOINTS = frozenset(("、", "・", "と", "や", ",", ", ", "および", "及び", "、および", "/", "→", "&"))
 _INITIALS = pattern(r"(?<![A-Za-z])(?:[A-Z][.・])+\Z")
+_ENDS_AN_ITEM = pattern(r"[とはが]|\W|\Z")
 _DOUBTFUL = -5
 
 
@@ -28,8 +29,9 @@ def find_names(page: Page) -> Iterator[Finding]:
     if " " in text:
         candidates += spaced_out_names(text, words)
     names = [name for name in candidates if name.score > 0]
-    if len(names) < len(candidates):
-        names += _backed_up(text, names, [name for name in candidates if _DOUBTFUL < name.score <= 0])
+    doubtful = [name for name in candidates if _DOUBTFUL - 3 * (name.end - name.start == 1) < name.score <= 0]
+    if doubtful:
+        names += _backed_up(text, names, doubtful)
     names = [name for name in names if name.parts or not names_a_thing(page, name)]
     names += field_names(page, words, {name.start: name.end for name in names})
     # Of equal spans the later one wins, and the lexicon cuts a name better than a field does.
@@ -64,11 +66,17 @@ def _backed_up(text: str, names: list[Candidate], doubtful: list[Candidate]) -> 
     starts, ends = {name.start for name in names}, {name.end for name in names}
     for candidate in doubtful:
         _, start, end, _ = candidate
-        listed = candidate.score > -4 and any(
-            (start - size in ends and text[start - size : start] in _LIST_JOINTS)
-            or (end + size in starts and text[end : end + size] in _LIST_JOINTS)
-            for size in (1, 2, 3)
+        # 西 and 星 are frequent surnames, but far more frequent words.
+        fits_a_list = candidate.score > -4 or (end - start == 1 and _ENDS_AN_ITEM.match(text, end))
+        listed = (
+            names
+            and fits_a_list
+            and any(
+                (start - size in ends and text[start - size : start] in _LIST_JOINTS)
+                or (end + size in starts and text[end : end + size] in _LIST_JOINTS)
+                for size in (1, 2, 3)
+            )
         )
-        if listed or text[start:end] in pieces or (candidate.score > -2.5 and acts_as_a_person(text, end)):
+        if listed or text[start:end] in pieces or candidate.score + clause_weight(text, start, end) > 0:
             ends.add(end)
             yield candidate

@@ -9,8 +9,10 @@ from lc_middleware_kit.detection._names.neighbours import (
     BEFORE,
     HONORIFICS,
     INTRODUCTIONS,
+    MESSAGES,
     PERSONAL,
     POLITE,
+    TELLING,
     TITLES,
 )
 from lc_middleware_kit.detection._pattern import KANJI, KATAKANA, NUMERALS, any_of, pattern
@@ -47,7 +49,8 @@ _TITLE = pattern(lambda: any_of(f"{HONORIFICS} {INTRODUCTIONS} {TITLES}") + _WHO
 _BACKWARDS = pattern(
     lambda: (
         rf"(?:の|るあで|は|[ ・:(、]{{1,2}})?({any_of(_weights()[0])})"
-        r"|(?P<role>(?:の|るあで|・)[者長員士師家手役主官優生将])|(?P<mention>@)"
+        r"|(?P<role>(?:の|るあで|・)[者長員士師家手役主官優生将])|"
+        r"(?P<mention>@| ?:(?:o[Tt]|OT|mor[Ff]|[Cc]{2}[Bb]?)(?:\n|\Z))"
         rf"|(?P<line> ?[-・→>*]?(?:[\n\]]|\Z))|(?P<compound>[{KANJI}{KATAKANA}])"
     )
 )
@@ -57,7 +60,7 @@ _FORWARDS = pattern(
         rf"(?:(?:{_RANK})(?={_TITLE.pattern}|御中))?({any_of(_weights()[1])}){_WHOLE}"
         rf"|(?P<age> ?\([0-9]{{1,2}}[歳才]?\)|[0-9{NUMERALS}]{{1,2}}世)"
         r"|(?P<contact>[ \t(<:]{1,3}(?:0[5-9]0-?[0-9]{4}|[A-Za-z0-9._-]{1,40}@))"
-        rf"|(?P<speaker> ?[:>]|「)|(?P<compound>[{KANJI}{KATAKANA}0-9A-Za-z])"
+        rf"|(?P<speaker> ?[:>)]|「)|(?P<compound>[{KANJI}{KATAKANA}0-9A-Za-z])"
     )
 )
 # Before a title, but no name: 奥様, お城様, 3名様, 高さまで.
@@ -67,7 +70,30 @@ _SHAM = pattern(
         "|[高長深広重強厚太早速甘若安良]さま"
     )
 )
-_PERSONAL_CLAUSE = pattern(lambda: rf"(?:[はが][^。\n]{{0,40}}?|[とにをも][^。\n]{{0,4}}?){any_of(PERSONAL)}")
+_PERSONAL_CLAUSE = pattern(
+    lambda: rf"(?:(?:[はが]|こそ)[^。\n]{{0,40}}?|[とにをも][^。\n]{{0,4}}?){any_of(PERSONAL)}"
+)
+_CORRESPONDENCE = pattern(
+    lambda: (
+        rf"(?:[にへ](?![あい行着来つ住出向]|[おて])|からの|との|の(?:[^。、\n]{{1,5}}の)?(?={any_of(MESSAGES)}))"
+        rf"(?:「[^」\n]{{0,40}}」)?[^。、\n]{{0,16}}?{any_of(MESSAGES + TELLING)}"
+        rf"(?:(?<=[っんいえき])|(?![{KANJI}{KATAKANA}])|(?=[確送調]))"
+    )
+)
+# Matched backwards: a closing line, or a department.
+_SIGNS_OFF = pattern(r" *\n\s*[。!]?(?:すま|たしま|いさだく|上以|具敬|々草|--)| +[部課係室]")
+_LINE_END = pattern(r" *(?:[\r\n]|\Z)")
+
+
+_RANKED_TITLE = pattern(
+    lambda: rf"(?:[元前現]副?|副|初代|歴代)(?:国防|国務|財務|外務)?{_TITLE.pattern}(?<![様殿氏君んま])"
+)
+
+
+def after_rank(text: str, start: int) -> int:
+    """Step over 前大統領 or 初代社長, whose first letters look like a surname with a title."""
+    title = _RANKED_TITLE.match(text, start)
+    return title.end() if title else start
 
 
 def context(text: str, start: int, end: int, *, full: bool) -> float:
@@ -105,6 +131,10 @@ def title_starts(text: str, start: int, end: int) -> set[int]:
     return starts
 
 
-def acts_as_a_person(text: str, end: int) -> bool:
-    """Tell whether the word that ends here is the subject or partner of something that people do."""
-    return bool(_PERSONAL_CLAUSE.match(text, end))
+def clause_weight(text: str, start: int, end: int) -> float:
+    """What the rest of its clause adds: the word is written to, signs a letter, or does as people do."""
+    if _CORRESPONDENCE.match(text, end):
+        return 5
+    if _LINE_END.match(text, end) and _SIGNS_OFF.match(text[max(0, start - 12) : start][::-1]):
+        return 4
+    return 2.5 if _PERSONAL_CLAUSE.match(text, end) else 0

@@ -30,7 +30,8 @@ _VALUE = pattern(
 # After a name: more of the field, or the next item of a list.
 _GOES_ON = pattern(r"[ ・=、]*(?!様|さん|です)\w|\(|\"?, ?\"?[^\"]{1,12}\"[],]|, ")
 _SPACED_OUT = pattern(
-    rf" (?<=(?<![{KANJI}])[{KANJI}] )[{KANJI}](?: {{1,2}}(?![様殿])[{KANJI}](?![{KANJI}{HIRAGANA}])){{1,4}}"
+    rf" (?<=(?<![{KANJI}])[{KANJI}] )(?<![氏名義] )(?!義 )[{KANJI}]"
+    rf"(?: {{1,2}}(?![様殿])[{KANJI}](?![{KANJI}{HIRAGANA}])){{1,4}}"
 )
 _FIELD_END = pattern(_CLOSE)
 _PART = pattern(r"[^ ・=+/.]+")
@@ -42,6 +43,7 @@ _SUFFIX = pattern(
     )
 )
 _FIRM_MARK = pattern(rf"[カユド]\)|[^\n]{{1,24}}\([カユド](?![{KATAKANA}])")  # as banks abbreviate 株式会社
+_SPACED_READING = pattern(f"[{HIRAGANA}]{{2,6}} [{HIRAGANA}]{{2,6}}")
 _KANA = pattern(f"[{HIRAGANA}]")
 _NO_NAME = pattern(
     r"\Aなし|無し|ません|ください|ます\Z|を|不明|未定|未入力|未記入|未設定|未登録|同上|匿名|必須|任意|会社|法人"
@@ -116,7 +118,8 @@ def _name(text: str, start: int, end: int, sure: bool, words: Lexicon) -> Candid
         is_key = text.startswith((":", " :", "="), part.end()) and part.end() == end
         # Any word is a surname in a sure field if a given name follows it.
         following = _entry(text[part.end() : end].lstrip(), words)
-        leads = not parts and following.given < 11 and (sure or _entry(part[0], words) is UNKNOWN)
+        is_followed = following.given < 11 or _SPACED_READING.fullmatch(text, start, end)
+        leads = not parts and is_followed and (sure or _entry(part[0], words).other == NEVER)
         if is_key or not (leads or _odds(part[0], words, sure) >= (-7 if sure or parts else -4)):
             break
         parts += _halves(part[0], part.start(), words) if part.span() == (start, end) else [part.span()]

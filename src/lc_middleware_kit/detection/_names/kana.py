@@ -32,6 +32,15 @@ _EVERYDAY = """
 _NOT_NAMES = pattern(lambda: rf"{any_of(_EVERYDAY)}\Z")
 _WORD_START = pattern(rf"(?:(?<![{HIRAGANA}])|(?<=[はがのをにともへで])|(?<=から))[{HIRAGANA}]")
 _INTRODUCED = pattern(rf"(?<=[{KANJI}{KATAKANA}][の、])|(?<=[は、。!\n\]])|(?<=[\]→>*-] )|\A")
+_NICKNAME = pattern(
+    rf"(?<![{HIRAGANA}ー])(?![おぼばじにねかとめむ])[{HIRAGANA}]っ\Z|(?<=[はがのをにとも])[あまみさたゆよなり]っ\Z"
+)
+# Where a name may begin: at the head of a sentence or a bracket, or after a relative.
+_OPENING = pattern(
+    rf"[。\n(の](?:(?<!の)|(?P<relative>(?<=[娘妻夫孫姉妹兄弟甥姪]の)|(?<=[長次三][男女]の)|(?<=息子の)))"
+    rf"(?=[{HIRAGANA}]{{2,4}}[はがにもとへを)])"
+)
+_CLOSING = pattern("[はがにもとへを)]")
 _HIRAGANA_END = pattern(rf"[^{HIRAGANA}]|\Z|[はがのをにとも]|です|さ[んま]|ちゃん|くん")
 
 
@@ -89,7 +98,8 @@ def _spaced_name(text: str, first: Span, second: Span, words: Lexicon) -> Candid
     cost = min(one.surname + min(two.given, 17), one.given + two.surname + 1)
     evidence = min(one.other, _UNLISTED) + min(two.other, _UNLISTED) - NAME - cost - 4
     score = evidence + context(text, first[0], second[1], full=True)
-    return Candidate(score, first[0], second[1], (first, second)) if score > 0 else None
+    is_name = score > 0 and second[1] - first[0] > 3  # and not a word with a space after each letter
+    return Candidate(score, first[0], second[1], (first, second)) if is_name else None
 
 
 def _dotted_name(text: str, pieces: list[Span], words: Lexicon) -> Iterator[Candidate]:
@@ -107,9 +117,22 @@ def _dotted_name(text: str, pieces: list[Span], words: Lexicon) -> Iterator[Cand
 
 
 def hiragana_names(text: str, words: Lexicon) -> Iterator[Candidate]:
-    """Hiragana has no word boundaries, so a name needs an honorific, or a space between its halves."""
+    """Hiragana has no word boundaries, so a name needs a clear beginning, an honorific or a space in it."""
+    for opening in _OPENING.finditer("\n" + text):
+        start = opening.start()
+        for end in (start + 4, start + 3, start + 2):
+            entry = words.entries.get(text[start:end])
+            if entry and entry.given < 13 and _CLOSING.match(text, end):
+                if opening.lastgroup:
+                    yield Candidate(entry.odds + 6, start, end)
+                elif entry.odds > -3 and (end - start > 2 or entry.other == NEVER):
+                    is_sure = entry.other == NEVER and entry.given < 9 and end - start > 2
+                    yield Candidate(1 if is_sure else min(entry.odds, 0) - 2, start, end)
+                break
     for cue in _HIRAGANA_CUE.finditer(text):
         end = cue.start()
+        if text[end - 1] == "っ" and cue[0] in ("ちゃん", "くん") and _NICKNAME.search(text, end - 2, end):
+            yield Candidate(1, end - 2, cue.end())
         for start in range(max(0, end - 6), end - 1):
             entry = words.entries.get(text[start:end])
             if not entry or not _WORD_START.match(text, start) or _NOT_NAMES.match(text, start, end):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from lc_middleware_kit.detection._names.cues import Candidate, context, title_starts
+from lc_middleware_kit.detection._names.cues import Candidate, after_rank, context, title_starts
 from lc_middleware_kit.detection._names.lexicon import NAME, NEVER, UNKNOWN, Lexicon
 from lc_middleware_kit.detection._pattern import HIRAGANA, KANJI, KATAKANA, pattern
 
@@ -42,6 +42,7 @@ def kanji_names(text: str, start: int, end: int, words: Lexicon) -> Iterator[Can
     entries, run = words.entries, None
     if text[start : start + 1] in _COUNTERS and text[start - 1 : start].isdigit():
         start += 1
+    first = start
     while start < end:
         size = 4 if end - start > 4 else end - start
         while (entry := entries.get(text[start : start + size])) is None and size > 1:
@@ -52,8 +53,16 @@ def kanji_names(text: str, start: int, end: int, words: Lexicon) -> Iterator[Can
             run = run or _Run(text, start, end, words)
             evidence, stop, cut, given = run.best_reading(start)
             least = -9 if stop in run.titles else NEVER if text[start:stop].isnumeric() else -4
-            if evidence > least:
-                stop = run.whole_given_name(stop) if cut else stop
+            if evidence > least or (end - first == 1 and entry and entry.surname < 9):
+                if text[start] in "元前現副初歴" and (title_end := after_rank(text, start)) > start:
+                    start = title_end
+                    continue
+                lone = UNKNOWN if cut else entries.get(text[start:stop], UNKNOWN)
+                is_given = lone.given < lone.surname and stop - start > 1
+                if is_given and evidence > 2 and run.is_rare_surname(first, start):
+                    start, cut, given = first, start, start
+                if cut or (is_given and text[stop : stop + 1] not in _UNLIKELY_ENDINGS):
+                    stop = run.whole_given_name(stop)
                 score = evidence + context(text, start, stop, full=cut > 0)
                 yield Candidate(score, start, stop, ((start, cut), (given, stop)) if cut else ())
                 if evidence > -1 or score > 0:
@@ -109,6 +118,11 @@ class _Run:
             return end
         is_word = rest[0] in _SUFFIXES or (len(rest[0]) == 2 and self._look_up(rest[0], UNKNOWN).odds < -5)
         return end if is_word else rest.end()
+
+    def is_rare_surname(self, start: int, end: int) -> bool:
+        """Tell whether a word that stands before a sure given name can be its surname, as in 垣根涼介."""
+        entry = self._look_up(self._text[start:end], UNKNOWN)
+        return 0 < end - start < 4 and (entry.surname < NEVER or entry is UNKNOWN) and entry.other > 11
 
     def _invites_a_guess(self, cut: int) -> bool:
         """An unlisted surname needs a title or a listed given name after it."""

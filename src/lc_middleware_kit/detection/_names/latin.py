@@ -14,8 +14,9 @@ _PHRASE = pattern(
 )
 _WORD = pattern(LATIN_WORD)
 _CODE_WORD = pattern(r"(?<!Mc)(?<=[a-z])[A-Z]|\b[A-Z]{2,3}\Z")
-_AFTER_LOWER_CASE = pattern("[さ様く氏](?<=[a-z].)(?:ん|(?<=[様氏]))")
-_LOWER_CASE = pattern(r"(?<![A-Za-z0-9.@])[a-z]+\Z")
+_AFTER_LOWER_CASE = pattern("[さ様く氏](?<=[a-z가-힣].)(?:ん|(?<=[様氏]))")
+_LOWER_CASE = pattern(r"(?<![A-Za-z0-9.@])[a-z]+\Z|[가-힣]{2,5}\Z")
+_MENTION = pattern(r"@(?<![\w.]@)([A-Za-z]{3,})(?:[._-]([A-Za-z]{2,}))?(?![A-Za-z0-9_/(-]|\.[a-z])")
 _TITLES = frozenset({"mr", "mrs", "ms", "miss", "dr", "prof"})
 _GREETINGS = frozenset({"dear", "hi", "hello", "thanks", "regards", "attn"})
 _HONORIFIC = pattern(r"[- ](?:san|sama|kun|chan|sensei)\b| ?(?:さん|様|さま|氏|くん|ちゃん|先生|と申します)")
@@ -32,14 +33,21 @@ def latin_entry(word: str, words: Lexicon) -> Entry:
 def latin_names(text: str, words: Lexicon) -> Iterator[Candidate]:
     for cue in _AFTER_LOWER_CASE.finditer(text):
         word = _LOWER_CASE.search(text, max(0, cue.start() - 16), cue.start())
-        if word and (entry := latin_entry(word[0], words)) is not UNKNOWN and entry.odds > -4:
+        if word and (not word[0].isascii() or _is_listed(word[0], words)):
             yield Candidate(1, *word.span())
+    for mention in _MENTION.finditer(text) if "@" in text else ():
+        entries = [latin_entry(word, words) for word in mention.groups() if word]
+        if all(entry.odds > 0 for entry in entries) and min(min(entry[1:3]) for entry in entries) < 10:
+            yield Candidate(1, mention.start() + 1, mention.end())
     for phrase in _PHRASE.finditer(text):
         honorific = _HONORIFIC.match(text, phrase.end())
         if not honorific and phrase[0].isalpha():
             continue
         spans = [word.span() for word in _WORD.finditer(text, *phrase.span())]
         spelled = ["", *(text[start:end].lower() for start, end in spans), ""]
+        if honorific and 2 < len(spans) < 5 and _is_listed(spelled[1], words) and "," not in phrase[0]:
+            yield Candidate(1, *phrase.span(), tuple(spans))  # Nguyen Thi Maiさん
+            continue
         taken = 0
         for index, span in enumerate(spans):
             if span[0] < taken or spelled[index + 1] in _TITLES:
@@ -56,10 +64,14 @@ def latin_names(text: str, words: Lexicon) -> Iterator[Candidate]:
                         )
                         break
             else:
-                entry = latin_entry(spelled[index + 1], words)
                 cued = spelled[index] in _GREETINGS or (honorific and span == spans[-1])
-                if span[1] - span[0] > 1 and (titled or (cued and entry is not UNKNOWN and entry.odds > -4)):
+                if span[1] - span[0] > 1 and (titled or (cued and _is_listed(spelled[index + 1], words))):
                     yield Candidate(1, *span)
+
+
+def _is_listed(word: str, words: Lexicon) -> bool:
+    entry = latin_entry(word, words)
+    return entry is not UNKNOWN and entry.odds > -4
 
 
 def _full_name_odds(text: str, parts: list[Span], words: Lexicon) -> float:

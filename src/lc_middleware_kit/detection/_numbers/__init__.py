@@ -15,9 +15,11 @@ _LONGEST = 48
 _GAP = r"(?:-\r?\n| ?[-.・/の~〜_] ?| ?\( ?|\) ?-? ?|-\(|  ?)"
 _DATE = r"(?<=[12])[09][0-9]{2}[-/.][01]?[0-9][-/.][0-3]?[0-9](?![-0-9])"
 _THOUSANDS = r"(?<![0-9][0-9])[0-9]{0,2}+(?:[,.][0-9]{3}){2,5}(?![-0-9 ])"
+_DICTATED = r"(?<=0)(?<![0-9].)[5-9]0(?:の?、 ?[0-9]{4}の?、 ?|,[0-9]{4},)[0-9]{4}(?![0-9])"
 # Seven digits or more. A date is matched too, so that no run begins inside it.
 _RUN = pattern(
-    rf"[0-9](?:{_DATE}|(?P<thousands>{_THOUSANDS})|(?P<run>(?:[0-9]|(?=[\Wの_]){_GAP}[0-9]){{6,}}+))"
+    rf"[0-9](?=[^ぁ-ねは-ヺ一-龥]{{6}})(?:{_DATE}|(?P<thousands>{_THOUSANDS})|(?P<dictated>{_DICTATED})"
+    rf"|(?P<run>(?:[0-9]|(?=[\Wの_]){_GAP}[0-9]){{6,}}+))"
 )
 # The values that may stand side by side in one run.
 _PIECE = pattern(
@@ -29,6 +31,7 @@ _PIECE = pattern(
     r"|(?<![0-9]{2}\.)(?=[-0-9]{7})[0-9]++(?:-[0-9]++)*+(?!\.(?!0(?![0-9]))[0-9])"
     r")(?![0-9]|-[0-9])"
 )
+_CELL = pattern("[^,]+")
 _NOT_DIGITS = pattern("[^0-9]+")
 _NOT_ONE_VALUE = pattern(r"[0-9]+\.[0-9]+|.*[/~〜_].*|[0-9]+(?:\.[0-9]{1,3}){3}|.*\([^)]*")
 _UNIT = pattern(UNIT)
@@ -52,6 +55,9 @@ def find_numbers(page: Page) -> Iterator[Finding]:
             for found in reader.read_run(*run.span()):
                 starts.add(found.start)
                 yield found
+        elif run.lastgroup == "dictated":  # one finding for each cell, in case this is CSV
+            cells = _CELL.finditer(page.text, *run.span())
+            yield from (Finding("phone_number", *cell.span()) for cell in cells)
         elif run.lastgroup and (cell := page.cell(run.start())) and cell[:2] == run.span():
             digits = _NOT_DIGITS.sub("", run[0])  # a spreadsheet took the identifier for an amount
             if identify(digits, digits, (cell.kind, DIRECT)) == (cell.kind, False):
