@@ -117,9 +117,9 @@ def test_the_selector_sees_recent_turns_but_no_tool_results(call, thread):
     s = Setup(lambda _: picks("get_weather"), [tool_call("get_weather"), "晴れです", "雨です"])
     call(s.agent.invoke, say("東京の天気は？"), thread)
     call(s.agent.invoke, say("じゃあ大阪は？"), thread)
-    _, earlier, _, latest = s.chooser.calls[1].messages
-    assert latest.text == "じゃあ大阪は？"
-    assert earlier.text.endswith("User: 東京の天気は？\nAssistant used: get_weather\nAssistant: 晴れです")
+    earlier, latest = s.chooser.calls[1].last.text.split("\n\n")
+    assert latest.endswith("\nじゃあ大阪は？")
+    assert earlier.endswith("User: 東京の天気は？\nAssistant used: get_weather\nAssistant: 晴れです")
 
 
 def test_the_question_stays_small_and_keeps_both_ends_of_a_long_message(thread):
@@ -129,7 +129,8 @@ def test_the_question_stays_small_and_keeps_both_ends_of_a_long_message(thread):
     asked = s.chooser.calls[0]
     assert len(asked.text) < 9_000
     assert asked.text.startswith("社内規程 {1} に従う")
-    assert (asked.last.text[:2], asked.last.text[-4:]) == ("次を", "翻訳して")
+    assert "\n次を文" in asked.last.text
+    assert asked.last.text.endswith("文翻訳して")
 
 
 def test_max_tools_counts_only_real_new_names(call, thread):

@@ -1,6 +1,7 @@
 """Plays both parts: the selector that reads a menu of tools, and the agent that uses its choice."""
 
 import re
+from dataclasses import replace
 
 from langchain_core.messages import ToolCall
 
@@ -23,6 +24,7 @@ def catalogue_script(call: ModelCall) -> str | list[ToolCall]:
 
 
 def _choose(call: ModelCall, turn: Turn) -> list[str]:
+    turn = replace(turn, request=turn.request.splitlines()[-1])  # Earlier turns stand above it.
     menu = dict(re.findall(r"^- (\w+): (.+)$", call.messages[0].text, re.MULTILINE))
     names = sorted(
         (name for name in menu if turn.mentions(menu[name])), key=lambda n: -turn.mentions(menu[n])

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, HumanMessage, SystemMessage
+from langchain_core.messages import AnyMessage, BaseMessage, HumanMessage, SystemMessage
 from langchain_core.tools import BaseTool
 
 from lc_middleware_kit._core.turn import is_from_user, turn_start
@@ -64,16 +64,15 @@ class Conversation:
 def question(
     guidance: str, conversation: Conversation, menu: Sequence[BaseTool], given: Collection[str], limit: int
 ) -> list[BaseMessage]:
-    """The constant part comes first, for prompt caches; roles alternate, for strict chat templates."""
+    """The constant part comes first, for prompt caches. A small model would repeat an assistant's turn."""
     lines = [f"- {tool.name}: {_clip(tool.description, _DESCRIPTION_CHARACTERS)}" for tool in menu]
     if given:
         lines.append(f"\nThe assistant already has: {', '.join(given)}")
     form = _FORM.format(limit=limit, menu="\n".join(lines))
-    messages: list[BaseMessage] = [SystemMessage(f"{guidance}\n{form}")]
+    ask = conversation.latest
     if conversation.transcript:
-        messages.append(HumanMessage(f"Earlier in the conversation:\n{conversation.transcript}"))
-        messages.append(AIMessage("What is the user's latest message?"))
-    return [*messages, HumanMessage(conversation.latest)]
+        ask = f"Earlier in the conversation:\n{conversation.transcript}\n\nChoose the tools for this message:\n{ask}"
+    return [SystemMessage(f"{guidance}\n{form}"), HumanMessage(ask)]
 
 
 def answer_form(menu: Sequence[BaseTool]) -> dict[str, Any]:
