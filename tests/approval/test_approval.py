@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from langchain.agents import create_agent
-from langchain.agents.middleware import ToolRetryMiddleware
+from langchain.agents.middleware import ToolRetryMiddleware, wrap_tool_call
 from langchain_core.messages import AIMessage
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
@@ -46,7 +46,7 @@ class Bank:
             """Reads the balance."""
             return "残高は900円"
 
-        self.paid, self.log, self.model = [], ExecutionLog(), ScriptedChatModel(script)
+        self.paid, self.log, self.model = [], ExecutionLog(), script if isinstance(script, ScriptedChatModel) else ScriptedChatModel(script)
         middleware = [*outside, ApprovalMiddleware(read_only=["balance"], log=self.log, **options), *inside]
         self.agent = create_agent(
             self.model, [pay, balance], middleware=middleware, checkpointer=saver or InMemorySaver()
@@ -287,3 +287,43 @@ def test_needs_a_checkpointer_and_known_decisions(call):
     for decisions in ([], ["respond"]):
         with pytest.raises(ConfigurationError, match="allowed_decisions"):
             ApprovalMiddleware(allowed_decisions=decisions)
+
+
+@pytest.mark.parametrize("call_id", ["call_0", ""])
+def test_a_server_that_repeats_its_ids_confuses_nothing(call, call_id):
+    calls = [{**pay_call(amount), "id": call_id} for amount in (1, 2)]
+
+    class Repeating(ScriptedChatModel):
+        def _reply(self, messages, options):
+            reply = super()._reply(messages, options)
+            reply.id, reply.tool_calls = "message_0", [{**made, "id": call_id} for made in reply.tool_calls]
+            return reply
+
+    bank = Bank(Repeating([calls, "完了"]))
+    paused = call(invoke_agent, bank.agent, "払って")
+    answer(call, bank, paused, index=1)
+    assert (answer(call, bank, paused, "reject").message, bank.paid) == ("完了", [2])
+    assert len(call(conversation, bank.agent, paused.thread_id)) == 5
+    assert_calls_are_answered(bank.model)
+
+
+def test_a_call_runs_as_it_was_shown_whatever_outer_middleware_does_on_resume():
+    @wrap_tool_call
+    def fill_in(request, handler):
+        args = {**request.tool_call["args"], "amount": request.runtime.context}
+        return handler(request.override(tool_call={**request.tool_call, "args": args}))
+
+    bank = Bank([pay_call(), "完了"], outside=[fill_in])
+    paused = invoke_agent(bank.agent, "払って", context=5)
+    resume_agent(bank.agent, "approve", paused.thread_id, approval_id=paused.approvals[0].id, context=9999)
+    assert bank.paid == [paused.approvals[0].args["amount"]] == [5]
+
+
+def test_a_call_that_was_changed_in_state_needs_a_new_approval(call, thread):
+    bank = Bank([pay_call(), "完了"])
+    (asked,) = call(bank.agent.invoke, {"messages": ["払って"]}, thread)["__interrupt__"]
+    draft = call(bank.agent.get_state, thread).values["messages"][-1]
+    draft.tool_calls[0]["args"]["amount"] = 9999
+    call(bank.agent.update_state, thread, {"messages": [draft]}, "model")
+    (again,) = call(bank.agent.invoke, Command(resume={asked.id: APPROVE}), thread)["__interrupt__"]
+    assert (bank.paid, again.value["args"]["amount"]) == ([], 9999)

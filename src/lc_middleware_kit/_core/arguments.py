@@ -19,6 +19,8 @@ def describe(error: ValidationError, *, excuse_placeholders: bool = False) -> st
 
 def argument_problem(tool: BaseTool, args: dict[str, Any]) -> str:
     """What is wrong with the arguments, or "". A placeholder passes for any value, being no value yet."""
+    if hasattr(tool, "problem_with"):  # A proxy, which may know the real values.
+        return str(tool.problem_with(args))
     schema = tool.tool_call_schema
     if isinstance(schema, dict):
         missing = [f"{name}: Field required" for name in schema.get("required", ()) if name not in args]

@@ -38,12 +38,15 @@ def answer(call: ToolCall, outcome: ToolOutcome, text: str) -> ToolMessage:
 
 
 def prefaced(message: ToolMessage, text: str) -> ToolMessage:
-    """A result with text before it. It loses the guard's note, since the guard has not seen that text."""
+    """A result with a line for the model before it, which `text_of` leaves out again."""
     body = message.content
-    content = f"{text}\n{body}" if isinstance(body, str) else [{"type": "text", "text": text}, *body]
-    kept = {name: fact for name, fact in notes(message).items() if name != "scrubbed"}
-    metadata = {**message.response_metadata, NOTES: kept}
-    return message.model_copy(update={"content": content, "response_metadata": metadata})
+    content = f"{text}\n{body}" if isinstance(body, str) else [{"type": "text", "text": f"{text}\n"}, *body]
+    return annotate(message.model_copy(update={"content": content}), is_prefaced=True)
+
+
+def text_of(message: BaseMessage) -> str:
+    text = str(message.text)
+    return text.partition("\n")[2] if notes(message).get("is_prefaced") else text
 
 
 def outcome_of(message: ToolMessage) -> ToolOutcome:

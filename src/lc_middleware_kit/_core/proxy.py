@@ -7,6 +7,7 @@ from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool
 from pydantic import ConfigDict
 
+from lc_middleware_kit._core.arguments import argument_problem
 from lc_middleware_kit._core.io import ASYNC, BLOCKING, IO, finish
 
 
@@ -42,6 +43,9 @@ class ToolProxy(BaseTool):
     def func(self) -> Any:
         """Where LangGraph looks for the injected arguments of a tool that was added at run time."""
         return getattr(self.tool, "func", None) or getattr(self.tool, "coroutine", None)
+
+    def problem_with(self, args: dict[str, Any]) -> str:
+        return argument_problem(self.tool, args)
 
     def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
         return finish(self._call(input, config or {}, BLOCKING))

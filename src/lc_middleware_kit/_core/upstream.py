@@ -91,6 +91,11 @@ def model_written_args(tool: BaseTool, args: dict[str, Any]) -> dict[str, Any]:
     return tool._filter_injected_args(args)
 
 
+def delegates(tool: BaseTool) -> bool:
+    """Whether this is the tool by which deepagents hands work to a subagent."""
+    return getattr(getattr(tool, "func", None), "__module__", None) == "deepagents.middleware.subagents"
+
+
 def tools_of(agent: Agent) -> Mapping[str, BaseTool]:
     """The tools that an agent can run, by name."""
     node = agent.nodes.get("tools")

@@ -10,7 +10,8 @@ from lc_middleware_kit._core.ledger import Ledger
 from lc_middleware_kit._core.notes import tool_messages
 from lc_middleware_kit._core.repair import outcome_unknown
 from lc_middleware_kit._core.upstream import has_tool_tasks
-from lc_middleware_kit.approval.record import CANCEL, Record, action_id
+from lc_middleware_kit.approval.ids import action_id
+from lc_middleware_kit.approval.record import CANCEL, Record
 
 # Between that step and now lie the new input and one checkpoint for each before_* hook.
 _LOOK_BACK = 50

@@ -27,8 +27,9 @@ from lc_middleware_kit._core.turn import graph_namespace
 from lc_middleware_kit._core.upstream import checkpointer_of, resume_values
 from lc_middleware_kit.approval.abandoned import close_call, discarded_writes
 from lc_middleware_kit.approval.decisions import DECISIONS, Decision, DecisionType, decision_problem, question
+from lc_middleware_kit.approval.ids import action_id, action_id_in, make_ids_distinct
 from lc_middleware_kit.approval.once import OnceTool
-from lc_middleware_kit.approval.record import PAUSED, Record, action_id
+from lc_middleware_kit.approval.record import PAUSED, Record
 from lc_middleware_kit.errors import ConfigurationError, KitError
 from lc_middleware_kit.log import ExecutionLog
 
@@ -75,8 +76,9 @@ class ApprovalMiddleware(ModelLayer, ToolLayer):
             return answer(asked, "invalid", f"Not run: {problem}")
 
         ledger = _ledger(request.runtime.config, io)
-        author = next(message for message in reversed(request.state["messages"]) if message.type == "ai")
-        record = Record(ledger, action_id(author, asked), await ledger.read())
+        record = Record(ledger, action_id_in(request.state["messages"], asked), await ledger.read())
+        if record.shown is not None:
+            request = request.override(tool_call={**asked, "args": record.shown})
         decision = await self._decision(request, record)
         if await record.claim(decision):
             if record.run == 0:
@@ -102,7 +104,7 @@ class ApprovalMiddleware(ModelLayer, ToolLayer):
     async def _ask(self, request: ToolCallRequest, record: Record, problem: str) -> NoReturn:
         is_new = not record.was_asked
         if is_new:
-            await record.note_asked()
+            await record.note_asked(request.tool_call["args"])
         if self._require_atomic_claims and not record.is_atomic:
             raise ConfigurationError(
                 f"{record.ledger.saver.__class__.__name__} does not keep the first of two writes, so claims "
@@ -142,44 +144,43 @@ class ApprovalMiddleware(ModelLayer, ToolLayer):
         return result
 
     async def _around_model(self, request: ModelRequest[Any], call: CallModel, io: IO) -> ModelResult:
-        """Answer the calls that a new message left behind. The controller has usually done so already."""
-        config = get_config()
-        ledger = _ledger(config, io)
-        left = {
-            action_id(message, asked): (message, asked) for _, message, asked in open_calls(request.messages)
-        }
-        if not left:
-            return await call(request)
+        ledger = _ledger(get_config(), io)
+        updates: list[tuple[str, Any]] = []
+        if left := open_calls(request.messages):  # The controller would have closed them in state.
+            late, updates = await self._late_results(request, ledger, [item[1:] for item in left])
+            answered = answer_open_calls(request.messages, lambda *asked: late[action_id(*asked)])
+            request = request.override(messages=answered)
+        response = await call(request)
+        for message in response.result:
+            if isinstance(message, AIMessage):
+                make_ids_distinct(message, request.state["messages"])
+        return ExtendedModelResponse(response, Command(update=updates)) if updates else response
 
+    async def _late_results(
+        self, request: ModelRequest[Any], ledger: Ledger, left: list[tuple[AIMessage, ToolCall]]
+    ) -> tuple[dict[str, ToolMessage], list[tuple[str, Any]]]:
+        """Results, by action id, for the calls that a new message left behind, and the update to keep them."""
         late: dict[str, ToolMessage] = dict(request.state.get(LATE_RESULTS, {}))  # type: ignore[call-overload]
-        new = {key: left[key] for key in left if key not in late}
-        call_ids = {asked["id"] for _, asked in new.values()}
-        writes = await discarded_writes(ledger, graph_namespace(config), call_ids) if new else []
-        finished = {
-            m.tool_call_id: m
-            for channel, value in writes
-            if channel == "messages"
-            for m in tool_messages(value)
-        }
-        for key, (message, asked) in new.items():
-            if asked["id"] in finished:
-                late[key] = finished[asked["id"]]
-                continue
-            late[key], is_cancelled = await close_call(ledger, message, asked)
-            if is_cancelled:
-                self.log.record(request, "approval", asked["name"], "cancelled")
-
-        def result_of(message: AIMessage, asked: ToolCall) -> ToolMessage:
-            return late[action_id(message, asked)]
-
-        response = await call(request.override(messages=answer_open_calls(request.messages, result_of)))
-        kept = [write for write in writes if write[0] != "messages"]
-        return ExtendedModelResponse(response, Command(update=[*kept, (LATE_RESULTS, late)]))
+        if not (new := [(message, asked) for message, asked in left if action_id(message, asked) not in late]):
+            return late, []
+        writes = await discarded_writes(ledger, graph_namespace(get_config()), {asked["id"] for _, asked in new})
+        results = tool_messages([value for channel, value in writes if channel == "messages"])
+        finished: dict[str | None, ToolMessage] = {result.tool_call_id: result for result in results}
+        for message, asked in new:
+            if (result := finished.get(asked["id"])) is None:
+                result, is_cancelled = await close_call(ledger, message, asked)
+                if is_cancelled:
+                    self.log.record(request, "approval", asked["name"], "cancelled")
+            late[action_id(message, asked)] = result
+        return late, [*(write for write in writes if write[0] != "messages"), (LATE_RESULTS, late)]
 
 
 def _ledger(config: RunnableConfig, io: IO) -> Ledger:
     if (saver := checkpointer_of(config)) is None:
-        raise ConfigurationError("ApprovalMiddleware needs a checkpointer: pass one to create_agent.")
+        raise ConfigurationError(
+            "ApprovalMiddleware needs a checkpointer: pass one to create_agent. For a subagent behind a "
+            "guard, list the tool that delegates to it in keep_placeholders_for."
+        )
     return Ledger(saver, str(config["configurable"]["thread_id"]), io)
 
 

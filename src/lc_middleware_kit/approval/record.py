@@ -1,15 +1,15 @@
 """What the thread's ledger holds about one action.
 
-Under the action's id: `/asked` once it was shown; `/0`, the decision that came first, whose author
+Under the action's id: `/asked`, the arguments that were shown; `/0`, the decision that came first, whose author
 alone may run it; `/0/end`, how that run ended. A tool that itself interrupts is entered again when
 resumed, so an end of `paused` opens `/1`, and so on.
 """
 
 from dataclasses import dataclass
-from hashlib import blake2b
+from typing import Any
 from uuid import uuid4
 
-from langchain_core.messages import BaseMessage, ToolCall, ToolMessage
+from langchain_core.messages import ToolCall, ToolMessage
 
 from lc_middleware_kit._core.ledger import Entries, Ledger
 from lc_middleware_kit._core.notes import answer
@@ -18,11 +18,6 @@ from lc_middleware_kit.approval.decisions import Decision
 
 CANCEL = "cancel"
 PAUSED = "paused"
-
-
-def action_id(message: BaseMessage, call: ToolCall) -> str:
-    """Names an action, in the form of an interrupt id. Models reuse call ids, so the message counts too."""
-    return blake2b(f"{message.id}\n{call['id']}".encode(), digest_size=16).hexdigest()
 
 
 def cancelled(call: ToolCall) -> ToolMessage:
@@ -41,7 +36,13 @@ class Record:
 
     @property
     def is_atomic(self) -> bool:
-        return self.entries.get(f"{self.id}/asked") == "first"
+        return bool(self.entries.get(f"{self.id}/asked"))
+
+    @property
+    def shown(self) -> dict[str, Any] | None:
+        """The arguments as the reviewer saw them. Middleware outside may make others on a resume."""
+        asked = self.entries.get(f"{self.id}/asked")
+        return asked["args"] if asked else None
 
     @property
     def decision(self) -> Decision | None:
@@ -68,11 +69,11 @@ class Record:
     def may_be_running(self) -> bool:
         return self.is_claimed and self.end is None and self._claimed_as() in ("approve", "edit")
 
-    async def note_asked(self) -> None:
+    async def note_asked(self, args: dict[str, Any]) -> None:
         """Written twice, to learn whether the checkpointer keeps the first write, as a claim needs."""
         key = f"{self.id}/asked"
-        await self.ledger.add(key, "first")
-        self.entries[key] = await self.ledger.claim(key, "second")
+        await self.ledger.add(key, {"args": args})
+        self.entries[key] = await self.ledger.claim(key, {})
 
     async def claim(self, decision: Decision) -> bool:
         """Returns whether this decision came first."""
