@@ -15,6 +15,7 @@ from langgraph.types import Command, interrupt
 from pydantic import EmailStr
 
 from lc_middleware_kit import (
+    ApprovalMiddleware,
     ConfigurationError,
     ExecutionLog,
     PIIDetectionError,
@@ -93,6 +94,8 @@ def test_policy(call, text, options, seen, returned):
         {"block_input": ["phone"]},
         {"unscannable": "ignore"},
         {"key": ""},
+        {"policy": ["email"]},
+        {"recognizers": [r"\d+"]},
         {"key": []},
         {"reveal_to": ["send"], "keep_placeholders_for": ["send"]},
     ],
@@ -236,6 +239,22 @@ class TestToolAccess:
     )
     def test_an_ordinary_name_is_no_placeholder(self, call, body):
         assert self.run(call, body)[0] == [body]
+
+
+def test_a_name_is_no_address_and_no_reviewer_is_asked_about_one(call):
+    @tool
+    def send(to: EmailStr) -> str:
+        """Sends."""
+
+    def ask(kind, form="{}"):
+        return lambda sent: tool_call("send", to=form.format(sent.placeholders(kind)[0]))
+
+    script = [ask("person_name", "{}@gmail.com"), ask("person_name"), ask("email")]
+    agent, model = guarded(script, [send], reveal_to="*", build={"middleware": [ApprovalMiddleware()]})
+    (approval,) = call(invoke_agent, agent, f"田中さん（{EMAIL}）に送って").approvals
+    assert approval.args == {"to": EMAIL}
+    assert "cannot be made from a name" in model.calls[1].last.text
+    assert model.calls[2].last.text.startswith("Not run: to: ")
 
 
 def test_a_tool_name_that_the_model_invented_stays_out_of_the_log():
@@ -466,6 +485,12 @@ class TestWithoutProtect:
             "一一二二"
         )
 
+    def test_the_controller_can_take_the_thread_over(self, call, thread):
+        agent, model = self.build(echo)
+        call(agent.invoke, {"messages": [EMAIL]}, thread)
+        call(invoke_agent, agent, "次", config=thread)
+        assert [shape(message.text) for message in model.calls[-1].messages[1:]] == ["EMAIL_*", "EMAIL_*", "次"]
+
     def test_a_message_changed_by_the_client_is_scanned_again(self, thread):
         agent, model = self.build(echo)
         first = agent.invoke({"messages": ["こんにちは"]}, thread)["messages"][0]
@@ -489,3 +514,27 @@ def test_protect_needs_a_guard_and_survives_copies(call, thread):
     assert list(result) == ["messages"]
     assert EMAIL not in str(list(agent.get_state_history(thread)))
     assert set(agent.get_graph().nodes) >= {"model"}
+
+
+def test_a_result_that_an_inner_layer_changes_is_scanned_again():
+    @stock.wrap_tool_call
+    def append(request, handler):
+        result = handler(request)
+        return result.model_copy(update={"content": f"{result.content} {EMAIL}"})
+
+    seen, reply = seen_from_tool("済", build={"middleware": [append]})
+    assert (shape(seen.text), reply.message) == ("済 EMAIL_*", f"済 {EMAIL}")
+
+
+def test_a_name_that_is_a_short_word_leaves_the_word_and_field_names_alone():
+    agent, model = guarded([tool_call("lookup"), "はい"], [returning({"name": "May To", "to": "we may go to it"})])
+    invoke_agent(agent, "調べて")
+    assert json.loads(shape(model.calls[-1].last.text)) == {"name": "PERSON_NAME_* PERSON_NAME_*", "to": "we may go to it"}
+
+
+@pytest.mark.parametrize("given", [EMAIL, {"messages": [{"text": EMAIL}]}, {"messages": [{"role": EMAIL, "content": ""}]}])
+def test_malformed_input_is_refused_without_being_quoted(thread, given):
+    with pytest.raises(ConfigurationError) as raised:
+        guarded(echo)[0].invoke(given, thread)
+    assert EMAIL not in str(raised.value)
+    assert raised.value.__context__ is None

@@ -66,6 +66,7 @@ RESULTS = {
     "dict": lambda _: {"氏名": "佐藤花子", "contacts": [{"mail": EMAIL, "tel": PHONE}], EMAIL: CARD},
     "escaped JSON": lambda _: json.dumps({"body": TEXT}),
     "blocks": lambda _: [{"type": "text", "text": TEXT}, {"type": "json", "json": {"name": "佐藤花子"}}],
+    "named blocks": lambda id: ToolMessage([{"name": "佐藤花子", "id": EMAIL}], tool_call_id=id),
     "text file": lambda _: [{"type": "file", "base64": ENCODED, "mime_type": "text/csv", "filename": EMAIL}],
     "plain text file": lambda _: [{"type": "text-plain", "text": TEXT, "mime_type": "text/plain"}],
     "artifact": lambda id: ToolMessage(

@@ -151,3 +151,30 @@ def test_a_protected_agent_works_as_a_node_of_another_graph(call):
     reply = call(resume_agent, graph, "edit", paused.thread_id, **edit)
     assert (reply.message, mailbox.sent) == ("田中さんに送りました。", [("jiro@example.co.jp", "田中様")])
     assert "@" not in model.calls[-1].text
+
+
+@pytest.mark.parametrize("reveal_to", [[], "*"])
+def test_deepagents_delegates_with_placeholders_unasked(call, reveal_to):
+    def respond(sent):
+        if "task" in sent.tools and sent.last.type == "human":
+            return tool_call("task", description=sent.last.text, subagent_type="general-purpose")
+        return sent.last.text
+
+    guard, saver = PIIGuardMiddleware(reveal_to=reveal_to), InMemorySaver()
+    agent = create_deep_agent(ScriptedChatModel(respond), middleware=[guard], checkpointer=saver)
+    with LeakCheck([ADDRESS], checkpointer=saver) as check:
+        assert call(invoke_agent, agent, ADDRESS, config=check.config).message == ADDRESS
+
+
+def test_a_graph_inside_a_revealed_tool_stores_nothing_in_the_thread(call):
+    inner = create_agent(ScriptedChatModel(lambda sent: sent.last.text))
+
+    @tool
+    def task(description: str) -> str:
+        """Delegates."""
+        return inner.invoke({"messages": [description]})["messages"][-1].text
+
+    guard, saver = PIIGuardMiddleware(reveal_to="*"), InMemorySaver()
+    agent = create_agent(ScriptedChatModel(delegate), [task], middleware=[guard], checkpointer=saver)
+    with LeakCheck([ADDRESS], checkpointer=saver) as check:
+        assert call(invoke_agent, agent, ADDRESS, config=check.config).message == ADDRESS

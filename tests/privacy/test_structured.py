@@ -68,7 +68,8 @@ def test_is_validated_on_real_values_that_are_never_stored(call, thread, respons
 
 def test_a_real_mistake_is_reported_without_blaming_the_placeholders(call):
     agent, model = build([lambda sent: by_tool(sent, born="不明"), by_tool], ToolStrategy(Contacts))
-    assert call(invoke_agent, agent, TEXT).structured_response == EXPECTED
+    reply = call(invoke_agent, agent, TEXT)
+    assert (reply.structured_response, reply.tools_run) == (EXPECTED, [])
     assert "people.0.born" in model.calls[1].last.text
     assert "email" not in model.calls[1].last.text
 

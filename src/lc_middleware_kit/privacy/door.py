@@ -1,7 +1,7 @@
 """One call's way through the boundary: scrubbed on the way in, restored on the way out."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 from uuid import uuid4
@@ -19,6 +19,7 @@ from lc_middleware_kit.privacy.guard import PIIGuardMiddleware
 from lc_middleware_kit.privacy.keys import KEY_VARIABLE
 from lc_middleware_kit.privacy.scrubber import Scrubber
 from lc_middleware_kit.privacy.streams import MessageRestorer
+from lc_middleware_kit.privacy.unprotected import masked_again
 from lc_middleware_kit.privacy.vault import VAULT
 
 
@@ -50,6 +51,12 @@ async def latest_checkpoint(agent: Agent, config: RunnableConfig | None, io: IO)
     return await io.call(saver.get_tuple, saver.aget_tuple, {"configurable": place})
 
 
+def _as_messages(given: Any) -> list[BaseMessage]:
+    with suppress(ValueError, NotImplementedError):  # Their text quotes the message.
+        return convert_to_messages(given if isinstance(given, list) else [given])
+    raise ConfigurationError('A message is text, a message object, or a dict with a known "role" and "content".')
+
+
 class Door:
     """Opens a thread's vault for one call.
 
@@ -67,13 +74,14 @@ class Door:
     ) -> None:
         merged = run_config(agent, config)
         self.session = guard.open_session(merged)
+        self._is_nested = self.session.is_inside  # Already behind another door with the same key.
         self._mask_output = guard.apply_to_output
         self._state: Mapping[str, Any] = saved.checkpoint["channel_values"] if saved else {}
         # By the identity of a model run's metadata, since the chunks of one reply may differ in id.
         self._replies: dict[int, tuple[object, MessageRestorer]] = {}
         self.config = self.session.shared.added_to(config or {})
-        self._inherited = {} if self.session.is_inside else inherited_answers(merged)
-        if not self.session.is_inside:
+        self._inherited = {} if self._is_nested else inherited_answers(merged)
+        if not self._is_nested:
             check_key(guard, checkpointer_of(merged, agent))
         self.session.vault.absorb(self._state.get(VAULT))
         for _, channel, value in (saved and saved.pending_writes) or ():
@@ -91,6 +99,8 @@ class Door:
             return replace(given, resume=resume, goto=goto, update=update or None)
         if given is None:
             return None
+        if not isinstance(given, Mapping):
+            raise ConfigurationError(f'Input is a dict such as {{"messages": [...]}}, not {type(given).__name__}.')
         values = dict(given)
         values.pop(VAULT, None)
         if "messages" in values:
@@ -105,7 +115,7 @@ class Door:
     async def _admit_messages(self, given: Any, io: IO) -> Any:
         if isinstance(given, Overwrite):
             return Overwrite(await self._admit_messages(given.value, io))
-        messages = convert_to_messages(given if isinstance(given, list) else [given])
+        messages = _as_messages(given)
         stored = self._sent_back(messages)
         # The id is given here so that the guard's events can name their turn.
         new = [
@@ -115,7 +125,9 @@ class Door:
             (message.id for message in reversed(new) if message.type == "human"), None
         )
         admitted = iter(await self.session.admit(io, new))
-        return [stored.get(id(message)) or next(admitted) for message in messages]
+        # The same thread may have had a turn without this door.
+        last = history[-1:] if isinstance(history := self._state.get("messages"), list) else []
+        return [*masked_again(last), *(stored.get(id(message)) or next(admitted) for message in messages)]
 
     def _sent_back(self, messages: list[BaseMessage]) -> dict[int, BaseMessage]:
         """The stored versions of messages that a client returns as it got them, which must not change."""
@@ -136,7 +148,7 @@ class Door:
 
     def release(self, value: Any) -> Any:
         """Restore a result, an update or an interrupt, unless the caller is a tool of the enclosing run."""
-        if self.session.is_inside:
+        if self._is_nested:
             return value
         if isinstance(value, list):
             return [self.release(item) for item in value]
@@ -154,7 +166,7 @@ class Door:
 
     def release_chunk(self, mode: str, payload: Any) -> Any:
         """Restore one item of a stream. The modes meant for debugging stay as they are, like traces."""
-        if self.session.is_inside or mode in ("debug", "tasks", "checkpoints"):
+        if self._is_nested or mode in ("debug", "tasks", "checkpoints"):
             return payload
         if mode == "updates":
             return {node: self.release(update) for node, update in payload.items()}

@@ -12,6 +12,7 @@ from langchain.agents.middleware.types import OmitFromOutput, PrivateStateAttr
 from langchain.agents.structured_output import StructuredOutputValidationError
 from langchain_core.messages import AIMessage, BaseMessage, SystemMessage, ToolMessage
 from langchain_core.runnables import RunnableConfig
+from langchain_core.tools import BaseTool
 from langgraph.config import get_config
 from langgraph.constants import TAG_NOSTREAM
 from langgraph.errors import GraphInterrupt
@@ -32,26 +33,26 @@ from lc_middleware_kit._core.notes import messages_in, notes
 from lc_middleware_kit._core.options import Names, names
 from lc_middleware_kit._core.repair import answer_open_calls
 from lc_middleware_kit._core.stored import LATE_RESULTS
-from lc_middleware_kit._core.turn import graph_namespace, turn_id
-from lc_middleware_kit._core.upstream import ambient, checkpointer_of, is_durable
+from lc_middleware_kit._core.turn import graph_namespace, turn_id, turn_start
+from lc_middleware_kit._core.upstream import ambient, checkpointer_of, delegates, is_durable
 from lc_middleware_kit.detection import Recognizer
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.log import ExecutionLog
 from lc_middleware_kit.privacy import unprotected
 from lc_middleware_kit.privacy.keys import Keyring
 from lc_middleware_kit.privacy.policy import Action, Policy
-from lc_middleware_kit.privacy.session import Session, Shared, mark_scrubbed
+from lc_middleware_kit.privacy.session import Session, Shared, is_scrubbed, mark_scrubbed
 from lc_middleware_kit.privacy.structured import revalidated
 from lc_middleware_kit.privacy.tools import Access, GuardedTool, refusal, scrub_result
 from lc_middleware_kit.privacy.vault import VAULT, Vault
 
 # It shows no sample placeholder, because small models copy one.
 SYSTEM_NOTE = (
-    "Personal data in this conversation appears as placeholders: a type in capitals, an underscore and a "
-    "six-character code. Use a placeholder wherever you would use its value, in replies and in tool "
-    "arguments, and copy it exactly; the real value is put back afterwards. Equal placeholders are equal "
-    "values, and a surname and a given name have one each. Never invent or alter a placeholder, and never "
-    "guess its value: if you need the value itself, say so. A redacted or masked value is gone for good."
+    "Personal data is hidden behind placeholders, named for what they hold. An email placeholder is a "
+    "complete e-mail address. A person name placeholder is a surname or a given name, never an address. Copy "
+    "placeholders exactly into tool arguments and replies, where they become the real values. Equal "
+    "placeholders are equal values. Do not invent one or guess what it hides; if you need the value itself, "
+    "say so. Redacted and masked values are gone for good."
 )
 
 
@@ -160,7 +161,7 @@ class PIIGuardMiddleware(ModelLayer, ToolLayer):
         session.turn_id = turn_id(request)
         unprotected.raise_if_blocked(session, state)
         messages, rewritten = await _scrub_strays(session, request, io)
-        if LATE_RESULTS not in state:  # An approval layer has better answers.
+        if LATE_RESULTS not in state:  # With that key there is an approval layer, which has better answers.
             messages = answer_open_calls(messages)
         request = request.override(messages=messages, system_message=_with_note(request.system_message))
         # With no door to mask the tokens as they leave, they must not be streamed.
@@ -202,7 +203,7 @@ class PIIGuardMiddleware(ModelLayer, ToolLayer):
         config = request.runtime.config
         session = self._session(config, request.state)
         session.turn_id = turn_id(request)
-        access = self._access(request.tool.name) if request.tool else "neither"
+        access = self._access(request.tool) if request.tool else "neither"
         # Before the layers inside, so that nobody is asked to approve a call that will be refused.
         if refused := refusal(session, access, request.tool_call, request.tool):
             return refused
@@ -215,12 +216,14 @@ class PIIGuardMiddleware(ModelLayer, ToolLayer):
         except GraphInterrupt:
             await _save_aside(session.vault.unsaved(request.state.get(VAULT)), request, io)
             raise
-        if any("scrubbed" not in notes(message) for message in messages_in(result)):
+        if not all(map(is_scrubbed, messages_in(result))):
             result = await scrub_result(session, result, io)
         return _with_vault(result, session.vault.unsaved(request.state.get(VAULT)))
 
-    def _access(self, tool: str) -> Access:
-        for name in (tool, "*"):
+    def _access(self, tool: BaseTool) -> Access:
+        if delegates(tool) and tool.name not in self._revealed:
+            return "placeholders"
+        for name in (tool.name, "*"):
             if name in self._kept:
                 return "placeholders"
             if name in self._revealed:
@@ -235,7 +238,10 @@ async def _scrub_strays(
 
     Returns the request's messages, and the new versions of those that are in state.
     """
-    strays = [m for m in request.messages if "scrubbed" not in notes(m) and m.type != "system"]
+    # Marks from earlier turns were checked then, and checking reads the whole message.
+    start = max(turn_start(request.messages), 0)
+    strays = [m for m in request.messages[:start] if "scrubbed" not in notes(m)]
+    strays = [m for m in strays + [m for m in request.messages[start:] if not is_scrubbed(m)] if m.type != "system"]
     if not strays:
         return request.messages, []
     admitted = await session.admit(io, strays, may_block=False)

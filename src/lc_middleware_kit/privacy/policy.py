@@ -28,6 +28,10 @@ class Policy:
         recognizers: Sequence[Recognizer],
         unscannable: str,
     ) -> None:
+        if not isinstance(actions, Mapping | None):
+            raise ConfigurationError('policy maps types to actions, as in {"email": "redact"}.')
+        if not all(isinstance(recognizer, Recognizer) for recognizer in recognizers):
+            raise ConfigurationError('recognizers lists objects such as Recognizer("staff_id", pattern=...).')
         types = [*PII_TYPES, *(recognizer.type for recognizer in recognizers)]
         self.block_input = names("block_input", block_input)
         self._actions: dict[str, Action] = {

@@ -30,14 +30,17 @@ THOUGHTS = frozenset({"reasoning", "reasoning_content", "reasoning_details"})
 """Where some providers put thinking, in `additional_kwargs`."""
 _KEPT_EXTRAS = THOUGHTS | {NOTES, "token_usage", "usage", "__gemini_function_call_thought_signatures__"}
 _BLOCK_STRUCTURE = frozenset(
-    {"type", "id", "index", "name", "tool_use_id", "call_id", "mime_type", "media_type", "cache_control"}
+    {"type", "index", "tool_use_id", "call_id", "mime_type", "media_type", "cache_control"}
     | {"signature", "encrypted_content", "encrypted_index"}
 )
+_CALL_STRUCTURE = _BLOCK_STRUCTURE | {"id", "name"}
 _MEDIA = frozenset(
     {"image", "image_url", "input_image", "audio", "input_audio", "video", "video_url", "media"}
     | {"file", "input_file", "document", "text-plain", "container_upload"}
 )
 _TEXT_MIME = re.compile(r"text/|application/(?:[\w.+-]+\+)?(?:json|xml|yaml|x-ndjson)", re.IGNORECASE)
+# Such a key is never a value, though a Mr. To is in the vault.
+_FIELD_NAME = re.compile(r"[a-z_]+")
 _DATA_URL = re.compile(r"data:([^,]*);base64,")
 
 
@@ -76,7 +79,7 @@ class Rewriter:
             new["name"] = self.text(old["name"], "name" if old["type"] == "human" else None)
         for field in ("tool_calls", "invalid_tool_calls"):
             if old.get(field):
-                new[field] = self._each(old[field], lambda call: self._mapping(call, _BLOCK_STRUCTURE))
+                new[field] = self._each(old[field], lambda call: self._mapping(call, _CALL_STRUCTURE))
         for field in ("additional_kwargs", "response_metadata"):
             if old[field] and not _KEPT_EXTRAS.issuperset(old[field]):
                 new[field] = self._mapping(old[field], _KEPT_EXTRAS)
@@ -98,7 +101,8 @@ class Rewriter:
         if is_thinking(block):
             return block
         if block.get("type") not in _MEDIA and (_MEDIA.isdisjoint(block) or "type" in block):
-            return self._mapping(block, keep=_BLOCK_STRUCTURE, nested=self._content)
+            is_call = str(block.get("type")).endswith(("_use", "_call", "_call_chunk"))
+            return self._mapping(block, _CALL_STRUCTURE if is_call else _BLOCK_STRUCTURE, self._content)
         readable = self._text_file(block)
         if readable is not None:
             return readable
@@ -145,7 +149,8 @@ class Rewriter:
             elif nested and key in ("content", "output"):
                 new[key] = nested(item)
             else:
-                new[self.value(key)] = self.value(item, key if isinstance(key, str) else None)
+                label = key if isinstance(key, str) else None
+                new[key if label and _FIELD_NAME.fullmatch(label) else self.value(key)] = self.value(item, label)
         return (
             mapping if all(map(is_, new, mapping)) and all(map(is_, new.values(), mapping.values())) else new
         )

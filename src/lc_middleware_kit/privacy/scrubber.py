@@ -17,6 +17,8 @@ from lc_middleware_kit.privacy.vault import Vault, splice
 _OUTCOMES = {"pseudonymize": "pseudonymized", "redact": "redacted", "mask": "masked"}
 _JSON_STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"')
 _UNICODE_ESCAPES = re.compile(r"(?:\\+u[0-9a-fA-F]{4})+")
+# After a Mr. To or a Ms. May, "to" and "may" are still words.
+_SHORT_WORD = re.compile(r"[a-z]{1,3}")
 _BACKSLASHES = re.compile(r"\\+")
 
 
@@ -121,7 +123,8 @@ class Scrubber:
         return splice(text, self._edits(text, found))
 
     def _edits(self, text: str, hits: list[_Hit]) -> Iterator[tuple[int, int, str]]:
-        if known := self._unless_allowed(text, self._vault.known_values(text)):
+        known = [f for f in self._vault.known_values(text) if not _SHORT_WORD.fullmatch(text, f.start, f.end)]
+        if known := self._unless_allowed(text, known):
             action: Action = "redact" if self.source == "output" else "pseudonymize"
             hits = _merged(hits, [_Hit(item.start, item.end, item.type, action) for item in known])
         numbers = _json_numbers(text, hits) if self.source == "tool" else ()

@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables import RunnableConfig
 
 from lc_middleware_kit._core.io import BLOCKING, IO, finish
-from lc_middleware_kit._core.notes import annotate
+from lc_middleware_kit._core.notes import annotate, notes
 from lc_middleware_kit._core.repair import drop_thinking, is_thinking
 from lc_middleware_kit.log import Event, ExecutionLog
 from lc_middleware_kit.privacy.errors import Source
@@ -117,6 +117,11 @@ class Session:
 
 def checksum(message: BaseMessage) -> int:
     return crc32(str(message.content).encode(errors="surrogatepass"))
+
+
+def is_scrubbed(message: BaseMessage) -> bool:
+    """Whether a message is marked, and its content is still what was marked."""
+    return bool(notes(message).get("scrubbed") == checksum(message))
 
 
 def mark_scrubbed(message: BaseMessage) -> BaseMessage:

@@ -1,5 +1,6 @@
 """A stand-in for a tool, inside which values exist and outside which they do not."""
 
+import re
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
@@ -19,36 +20,40 @@ from pydantic import ValidationError
 from lc_middleware_kit._core.arguments import describe
 from lc_middleware_kit._core.io import IO
 from lc_middleware_kit._core.notes import answer, error_kind, error_place, messages_in
+from lc_middleware_kit._core.placeholders import CODE
 from lc_middleware_kit._core.proxy import ToolProxy
-from lc_middleware_kit._core.upstream import ambient, model_written_args, unobserved
-from lc_middleware_kit.errors import KitError
+from lc_middleware_kit._core.upstream import ambient, model_written_args, unobserved, with_checkpointer
+from lc_middleware_kit.errors import ConfigurationError, KitError
 from lc_middleware_kit.log.events import UNKNOWN_TOOL
+from lc_middleware_kit.privacy.rewriter import strings_in
 from lc_middleware_kit.privacy.session import Session, mark_scrubbed
 
 Access = Literal["values", "placeholders", "neither"]
 
+# Small models do this, and restored it would be a stranger's address.
+_MADE_UP_ADDRESS = re.compile(rf"PERSON_NAME_{CODE}@[a-z0-9]", re.IGNORECASE)
+
 
 def refusal(session: Session, access: Access, call: ToolCall, tool: BaseTool | None) -> ToolMessage | None:
     """The answer to a call that must not run with the stand-ins that it carries."""
-    if access == "placeholders":
-        return None
     args = call["args"]
-    if access == "values":
-        if not session.has_lost_values(args):
-            return None
-        reason = "unknown_placeholder"
-        why = (
-            "its arguments hold a placeholder that this conversation does not have, or the mark of a "
-            "value that was removed for good. Copy placeholders exactly; if you have none, tell the user."
-        )
-    else:
-        if session.restore(args) is args and not session.has_lost_values(args):
-            return None
+    if access == "neither" and (session.restore(args) is not args or session.has_lost_values(args)):
         reason = "not_in_reveal_to_or_keep_placeholders_for"
         why = (
             f"its arguments stand for personal data, and {call['name']} is listed in neither reveal_to nor "
             "keep_placeholders_for of the guard. Do not guess the values; tell the user."
         )
+    elif access == "values" and session.has_lost_values(args):
+        reason = "unknown_placeholder"
+        why = (
+            "its arguments hold a placeholder that this conversation does not have, or the mark of a "
+            "value that was removed for good. Copy placeholders exactly; if you have none, tell the user."
+        )
+    elif access == "values" and any(map(_MADE_UP_ADDRESS.search, strings_in(args))):
+        reason = "made_up_address"
+        why = "an e-mail address cannot be made from a name. Use an email placeholder by itself."
+    else:
+        return None
     session.record(tool.name if tool else UNKNOWN_TOOL, "refused", reason=reason)
     return cast("ToolMessage", mark_scrubbed(answer(call, "refused", f"Not run: {why}")))
 
@@ -66,6 +71,11 @@ class GuardedTool(ToolProxy):
     access: Access
     # Behind a function, because tracers serialise the fields of the tools that they meet.
     session: Callable[[], Session]
+
+    def problem_with(self, args: dict[str, Any]) -> str:
+        session = self.session()
+        problem = super().problem_with(session.restore(args) if self.access == "values" else args)
+        return problem and str(session.scrub(problem, "tool"))
 
     async def _call(self, call: ToolCall, config: RunnableConfig, io: IO) -> Any:
         async def notify(pending: Any) -> Any:
@@ -98,10 +108,13 @@ class GuardedTool(ToolProxy):
 
     async def _scrubbed(self, call: ToolCall, written: dict[str, Any], config: RunnableConfig, io: IO) -> Any:
         session = self.session()
+        restored = session.restore(written) if self.access == "values" else written
+        if restored is not written:  # A graph that the tool runs would store the values as its input.
+            config = with_checkpointer(config, None)
         args = {
             name: self._injected(value, config) for name, value in call["args"].items() if name not in written
         }
-        args.update(session.restore(written) if self.access == "values" else written)
+        args.update(restored)
         try:
             with ExitStack() as stack:
                 stack.enter_context(ambient(config))
@@ -138,7 +151,10 @@ def _without_values(error: Exception, session: Session) -> Exception:
         )
     if isinstance(error, ParentCommand):
         return ParentCommand(session.scrub(error.args[0], "tool"))
-    if isinstance(error, GraphBubbleUp | KitError) or is_invalid_resume(error):
+    # A subagent's limit or block must reach the controller as it is. The kit's own errors hold no values.
+    is_ours = isinstance(error, KitError) and type(error) not in (KitError, ConfigurationError)
+    is_ours = is_ours and type(error).__module__.startswith("lc_middleware_kit.")
+    if is_ours or isinstance(error, GraphBubbleUp) or is_invalid_resume(error):
         return error
     text = session.scrub(str(error), "tool")
     clean = next(made for kind in type(error).__mro__ if (made := _rebuilt(kind, text)) is not None)

@@ -1,6 +1,6 @@
 """What the guard does from inside the graph, when `protect` has not put a door on it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from langchain_core.messages import BaseMessage, RemoveMessage
@@ -10,7 +10,7 @@ from lc_middleware_kit._core.notes import annotate, notes
 from lc_middleware_kit._core.turn import turn_start
 from lc_middleware_kit.detection import TextTooLongError
 from lc_middleware_kit.privacy.errors import PIIDetectionError
-from lc_middleware_kit.privacy.session import Session, checksum
+from lc_middleware_kit.privacy.session import Session, checksum, is_scrubbed
 from lc_middleware_kit.privacy.vault import VAULT
 
 BLOCKED = "lc_kit_blocked_v1"
@@ -22,13 +22,8 @@ async def scrub_state(session: Session, state: Mapping[str, Any], io: IO) -> dic
     messages: list[BaseMessage] = state["messages"]
     start = turn_start(messages)
     session.turn_id = messages[start].id if start >= 0 else None
-    remasked, new = [], []
-    for message in messages:
-        current = checksum(message)
-        if notes(message).get("restored") == current and session.vault:
-            remasked.append(_with_content(message, notes(message)["masked"], restored=None))
-        elif notes(message).get("scrubbed") != current:
-            new.append(message)
+    remasked = masked_again(messages) if session.vault else []
+    new = [m for m in messages if not is_scrubbed(m) and not any(m.id == other.id for other in remasked)]
     try:
         admitted = await session.admit(io, new)
     except (PIIDetectionError, TextTooLongError) as error:
@@ -37,6 +32,12 @@ async def scrub_state(session: Session, state: Mapping[str, Any], io: IO) -> dic
         removed = [RemoveMessage(str(message.id)) for message in new]
         return {"messages": [*remasked, *removed], BLOCKED: [error.code, *error.args]}
     return {"messages": [*remasked, *admitted], BLOCKED: None, **session.vault.unsaved(state.get(VAULT))}
+
+
+def masked_again(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+    """The replies that `restore_reply` left in state, as the model wrote them."""
+    restored = [m for m in messages if notes(m).get("restored") and notes(m)["restored"] == checksum(m)]
+    return [_with_content(message, notes(message)["masked"], restored=None) for message in restored]
 
 
 def raise_if_blocked(session: Session, state: Mapping[str, Any]) -> None:

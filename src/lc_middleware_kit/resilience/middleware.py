@@ -15,7 +15,7 @@ from lc_middleware_kit._core.clock import Clock
 from lc_middleware_kit._core.io import IO
 from lc_middleware_kit._core.layer import CallModel, CallTool, ModelLayer, ModelResult, ToolLayer, ToolResult
 from lc_middleware_kit._core.models import Clients, load_model, model_name
-from lc_middleware_kit._core.notes import answer, error_kind, error_place, is_approved
+from lc_middleware_kit._core.notes import annotate, answer, error_kind, error_place, is_approved
 from lc_middleware_kit._core.options import Names, names
 from lc_middleware_kit._core.recent import Recent
 from lc_middleware_kit._core.repair import answer_open_calls, outcome_unknown
@@ -145,7 +145,7 @@ class ResilienceMiddleware(ModelLayer, ToolLayer):
                     )
                     if is_timeout(error):
                         return outcome_unknown(asked, f"timed out ({kind})")
-                    return answer(asked, "error", f"The tool failed with {kind}.")
+                    return annotate(answer(asked, "error", f"The tool failed with {kind}."), error=kind)
             self.log.record(request, "retry", asked["name"], "scheduled", reason=kind, duration=delay)
             await self._backoff.wait(delay, io)
 

@@ -18,6 +18,7 @@ from lc_middleware_kit.scenarios.check import check_stack
 from lc_middleware_kit.scenarios.fused import fuse
 from lc_middleware_kit.scenarios.order import Middleware
 from lc_middleware_kit.scenarios.stacks import (
+    BLOCKED_BY_DEFAULT,
     Model,
     StackOptions,
     Tools,
@@ -35,7 +36,7 @@ def create_email_agent(
     *,
     read_only: Names = (),
     reveal_to: Names = (),
-    block_input: Names = ("phone_number", "my_number"),
+    block_input: Names = BLOCKED_BY_DEFAULT,
     summary_model: Model | None = None,
     summarize_at: int = 50_000,
     pii_key: str | Sequence[str] | None = None,
@@ -48,7 +49,7 @@ def create_email_agent(
         tools: The agent's tools.
         read_only: The tools that need no approval. The others get real values, as a person has seen them.
         reveal_to: The read-only tools that get real values too.
-        block_input: The types that are blocked in what the user types.
+        block_input: The types that are blocked in what the user types: phone numbers and My Numbers.
         summary_model: Writes the summaries. The default is `model`.
         summarize_at: How many tokens of history start a summary.
         pii_key: Seals the vault. The default is the `LC_KIT_PII_KEY` variable.

@@ -8,6 +8,7 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.tools import BaseTool
 
 from lc_middleware_kit._core.options import Names
+from lc_middleware_kit._core.upstream import delegates
 from lc_middleware_kit.approval import ApprovalMiddleware
 from lc_middleware_kit.log import ExecutionLog, ExecutionLogMiddleware
 from lc_middleware_kit.privacy import PIIGuardMiddleware
@@ -18,6 +19,8 @@ from lc_middleware_kit.summary import SummaryMiddleware
 
 Model: TypeAlias = str | BaseChatModel
 Tools: TypeAlias = Sequence[BaseTool | Callable[..., Any] | dict[str, Any]]
+
+BLOCKED_BY_DEFAULT = ("phone_number", "my_number")
 
 
 class StackOptions(TypedDict, total=False):
@@ -43,7 +46,7 @@ def email_stack(
     *,
     read_only: Names = (),
     reveal_to: Names = (),
-    block_input: Names = ("phone_number", "my_number"),
+    block_input: Names = BLOCKED_BY_DEFAULT,
     summarize_at: int = 50_000,
     pii_key: str | Sequence[str] | None = None,
     **options: Unpack[StackOptions],
@@ -67,11 +70,13 @@ def email_stack(
         ApprovalMiddleware(read_only=read_only, log=log),
         LimitsMiddleware(log=log),
     ]
-    _warn_if_replaced(options, PIIGuardMiddleware, reveal_to=reveal_to, pii_key=pii_key)
+    blocked = block_input if block_input is not BLOCKED_BY_DEFAULT else ()
+    _warn_if_replaced(options, PIIGuardMiddleware, reveal_to=reveal_to, pii_key=pii_key, block_input=blocked)
     _warn_if_replaced(options, ApprovalMiddleware, read_only=read_only)
     layers = _completed(own, log, options)
     approval = next(layer for layer in layers if isinstance(layer, ApprovalMiddleware))
-    reviewed = tool_names(tools) - approval.read_only
+    theirs = [tool for layer in layers for tool in getattr(layer, "tools", ()) if not delegates(tool)]
+    reviewed = tool_names([*tools, *theirs]) - approval.read_only
     return [layer.revealing(reviewed) if isinstance(layer, PIIGuardMiddleware) else layer for layer in layers]
 
 
