@@ -8,6 +8,7 @@ import pytest
 from langchain.agents import create_agent
 from langchain.agents import middleware as stock
 from langchain.tools import ToolRuntime
+from langchain_core.exceptions import ContextOverflowError
 from langchain_core.messages import AIMessageChunk
 from langchain_core.outputs import ChatGenerationChunk
 from langchain_core.tools import tool
@@ -17,9 +18,11 @@ from langgraph.types import Command, interrupt
 
 from lc_middleware_kit import (
     AgentResponse,
+    ApprovalMiddleware,
     ConfigurationError,
     ainvoke_agent,
     conversation,
+    create_resilient_agent,
     invoke_agent,
     pending_approvals,
     resume_agent,
@@ -99,6 +102,8 @@ def test_config_and_context_are_passed_on(call):
         lambda agent: invoke_agent(agent, None),
         lambda agent: invoke_agent(agent, " 　"),
         lambda agent: invoke_agent(agent, "はい", ""),
+        lambda agent: invoke_agent(agent, "はい", wait=None),
+        lambda agent: invoke_agent(agent, [{"role": "user", "content": "はい"}]),
         lambda agent: invoke_agent(agent, "はい", "a", config={"configurable": {"thread_id": "b"}}),
         lambda agent: stream_agent(agent, "はい", language="fr"),
         lambda agent: resume_agent(agent, "yes", "t", approval_id="a"),
@@ -290,3 +295,44 @@ class TestOneRunAtATime:
 
         assert asyncio.run(cancel()).message == "はい"
         assert_calls_are_answered(model)
+
+
+def test_what_a_model_cannot_take_does_not_stay_to_fail_later_turns(call, saver):
+    huge = "長" * 5000
+
+    @tool
+    def dump() -> str:
+        """Returns too much."""
+        return huge
+
+    def respond(sent):
+        if huge in sent.text:
+            return ContextOverflowError()
+        return tool_call("dump") if sent.last.text == "全部" else "はい"
+
+    agent = create_resilient_agent(ScriptedChatModel(respond), [dump], checkpointer=saver)
+    thread = call(invoke_agent, agent, "一").thread_id
+    for text in (huge, "全部"):
+        assert call(invoke_agent, agent, text, thread).error.code == "context_overflow"
+        assert call(invoke_agent, agent, "次", thread).message == "はい"
+    assert [m.artifact["content"] for m in call(conversation, agent, thread) if m.type == "tool"] == [huge]
+
+
+@pytest.mark.parametrize(
+    ("decision", "said", "status", "message"),
+    [
+        ("edit", {"args": {"amount": 2}}, "success", "2円"),
+        ("edit", {"args": {"amount": 0}}, "error", "処理を完了できませんでした。"),
+        ("reject", {}, "success", "実行を取りやめました。"),
+    ],
+)
+def test_text_meant_for_the_model_is_never_the_reply(call, decision, said, status, message):
+    @tool(return_direct=True)
+    def pay(amount: int) -> str:
+        """Pays."""
+        return f"{4 // amount}円"
+
+    agent, _ = bare([tool_call("pay", amount=1)], [pay], middleware=[ApprovalMiddleware()])
+    (approval,) = call(invoke_agent, agent, "払って", "t").approvals
+    reply = call(resume_agent, agent, decision, "t", approval_id=approval.id, **said)
+    assert (reply.status, reply.message[: len(message)]) == (status, message)

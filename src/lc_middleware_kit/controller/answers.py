@@ -8,7 +8,7 @@ from langgraph.types import Command, StateSnapshot
 from lc_middleware_kit._core.turn import turn_start
 from lc_middleware_kit._core.upstream import tools_of
 from lc_middleware_kit.approval.decisions import DECISIONS, Decision, decision_problem, is_question
-from lc_middleware_kit.approval.record import action_id
+from lc_middleware_kit.approval.ids import action_id
 from lc_middleware_kit.controller.errors import ApprovalNotPendingError, InvalidAnswerError
 from lc_middleware_kit.controller.thread import Thread
 from lc_middleware_kit.errors import ConfigurationError

@@ -11,6 +11,7 @@ _NOTICES = MappingProxyType(
             "内容を確認して、実行してよければ承認してください。",
             "Please review this action before it runs.",
         ),
+        "rejected": ("実行を取りやめました。", "The action was not taken."),
         "interrupted": ("続けるには入力が必要です。", "More input is needed to go on."),
         "pii_blocked": (
             "{type}が含まれているため、送信できませんでした。取り除いてから、もう一度お送りください。",

@@ -1,7 +1,7 @@
 """Builds the response from what a run left behind."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,13 +9,14 @@ from langchain.agents.middleware import PIIDetectionError
 from langchain.agents.middleware.model_call_limit import ModelCallLimitExceededError
 from langchain.agents.middleware.tool_call_limit import ToolCallLimitExceededError
 from langchain_core.exceptions import ModelError
-from langchain_core.messages import AnyMessage
+from langchain_core.messages import AnyMessage, ToolMessage
 from langgraph.errors import GraphRecursionError
 from langgraph.types import Interrupt
 from pydantic_core import to_jsonable_python
 
-from lc_middleware_kit._core.notes import error_kind, error_place, notes, outcome_of, tool_messages
+from lc_middleware_kit._core.notes import error_kind, error_place, notes, outcome_of, text_of, tool_messages
 from lc_middleware_kit._core.turn import turn_start
+from lc_middleware_kit._core.upstream import tools_of
 from lc_middleware_kit.approval.decisions import is_question
 from lc_middleware_kit.controller.notices import Language, notice
 from lc_middleware_kit.controller.response import AgentResponse, Approval, Failure, Pause
@@ -49,7 +50,7 @@ class Outcome:
             "interrupts": [
                 Pause(id=item.id, value=to_jsonable_python(item.value, fallback=repr)) for item in others
             ],
-            **_activity(turn),
+            **_activity(turn, tools_of(thread.agent), self.values.get("structured_response") is not None),
         }
         if self.error is not None:
             fields.update(_failure(self.error, language))
@@ -57,10 +58,21 @@ class Outcome:
             status = "pending_approval" if approvals else "interrupted"
             fields.update(status=status, message=notice(status, language))
         else:
-            structured = thread.release({"structured_response": self.values.get("structured_response")})
-            reply = _reply(turn, is_structured=structured["structured_response"] is not None)
-            fields.update(structured, status="success", message=thread.release(reply))
+            fields.update(self._ending(thread, turn, language))
         return AgentResponse(**fields)
+
+    def _ending(self, thread: Thread, turn: list[AnyMessage], language: Language) -> dict[str, Any]:
+        """The last message is the reply. It may be that of a tool that returns directly."""
+        structured = thread.release({"structured_response": self.values.get("structured_response")})
+        has_receipt = structured["structured_response"] is not None
+        last = next((m for m in reversed(turn) if m.type == "ai" or not has_receipt), None)
+        outcome = outcome_of(last) if isinstance(last, ToolMessage) else "success"
+        if outcome == "success":
+            return {**structured, "status": "success", "message": thread.release(text_of(last)) if last else ""}
+        if outcome == "rejected":
+            return {"status": "success", "message": notice(outcome, language)}
+        failure = Failure(code="tool_failed", detail=f"A tool that returns directly ended as {outcome}.")
+        return {"status": "error", "message": notice(failure.code, language), "error": failure}
 
 
 def approvals_in(
@@ -82,13 +94,12 @@ def approvals_in(
     ]
 
 
-def _reply(turn: list[AnyMessage], *, is_structured: bool) -> str:
-    """The last message. It may be a tool's that returns directly, but not a structured reply's receipt."""
-    return next((str(m.text) for m in reversed(turn) if m.type == "ai" or not is_structured), "")
+def _activity(turn: list[AnyMessage], tools: Collection[str], is_structured: bool) -> dict[str, Any]:
+    def is_no_tools(message: ToolMessage) -> bool:
+        """The agent also answers a structured response, and a name that the model invented, as a tool."""
+        return message.name not in tools and "outcome" not in notes(message) and (is_structured or message.status == "error")
 
-
-def _activity(turn: list[AnyMessage]) -> dict[str, Any]:
-    results = [(m, outcome_of(m)) for m in tool_messages(turn) if m.name]
+    results = [(m, outcome_of(m)) for m in tool_messages(turn) if m.name and not is_no_tools(m)]
     refusals = {m.name: str(m.text) for m, outcome in results if outcome in ("refused", "limited")}
     return {
         "tools_run": [m.name for m, outcome in results if outcome in ("success", "error", "unknown")],

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias, TypedDict
 from uuid import uuid4
 
-from langchain.agents.middleware import PIIDetectionError
-from langchain_core.messages import HumanMessage, RemoveMessage
+from langchain_core.messages import HumanMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command
 
@@ -20,9 +19,10 @@ from lc_middleware_kit.controller.lease import lease
 from lc_middleware_kit.controller.notices import Language
 from lc_middleware_kit.controller.outcome import Outcome
 from lc_middleware_kit.controller.progress import Progress
+from lc_middleware_kit.controller.recovery import repairs
 from lc_middleware_kit.controller.response import AgentResponse, StreamEvent
 from lc_middleware_kit.controller.thread import Thread
-from lc_middleware_kit.errors import ConfigurationError, KitError
+from lc_middleware_kit.errors import ConfigurationError
 
 Message: TypeAlias = str | list[str | dict[str, Any]] | HumanMessage | Command[Any]
 
@@ -62,6 +62,10 @@ class Run:
             raise TypeError(f"Unexpected keyword: {', '.join(sorted(unknown))}")
         if options.get("language", "ja") not in ("ja", "en"):
             raise ConfigurationError('language must be "ja" or "en".')
+        if not isinstance(options.get("wait", 0), int | float):
+            raise ConfigurationError("wait must be a number of seconds.")
+        if isinstance(given, list) and any(isinstance(block, dict) and "role" in block for block in given):
+            raise ConfigurationError("message is one message. Import a history with the agent's update_state.")
         if isinstance(given, str | list):
             given = HumanMessage(given)
         if not isinstance(given, HumanMessage | Command | Answer):
@@ -135,11 +139,9 @@ class Run:
                 async for chunk in chunks:
                     for event in self._take(*chunk):
                         yield event
-        except PIIDetectionError as error:
-            last = outcome.values["messages"][-1]
-            # Stock PIIMiddleware leaves what it blocked in state, where it would block every later turn.
-            if not isinstance(error, KitError) and thread.ledger and last.type == "human":
-                await thread.update({"messages": [RemoveMessage(last.id)]}, "model")
+        except Exception as error:
+            if thread.ledger and (update := repairs(error, outcome.values.get("messages", []))):
+                await thread.update({"messages": update}, "model")
             raise
 
     def _take(self, mode: str, payload: Any) -> list[StreamEvent]:
