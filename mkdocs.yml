@@ -1,0 +1,69 @@
+site_name: lc-middleware-kit
+site_description: LangChain agent middleware for teams who ship agents to Japanese users.
+
+theme:
+  name: material
+  font: false
+  features: [content.code.copy, navigation.sections, navigation.footer]
+  palette: { primary: teal }
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            show_source: false
+            show_root_toc_entry: false
+            show_bases: false
+            merge_init_into_class: true
+            separate_signature: true
+            show_signature_annotations: true
+            docstring_options: { warn_unknown_params: false }
+
+markdown_extensions:
+  - admonition
+  - toc: { permalink: true }
+  - pymdownx.highlight
+  - pymdownx.snippets: { check_paths: true, dedent_subsections: true }
+  - pymdownx.superfences
+
+validation: { anchors: warn, omitted_files: warn, unrecognized_links: warn }
+
+nav:
+  - Quickstart: index.md
+  - Demo app: demo.md
+  - Scenarios:
+      - scenarios/email.md
+      - scenarios/resilient.md
+      - scenarios/tool-selector.md
+      - scenarios/stacks.md
+      - controller.md
+  - Middleware:
+      - middleware/guard.md
+      - detection.md
+      - middleware/approval.md
+      - middleware/summary.md
+      - middleware/resilience.md
+      - middleware/limits.md
+      - middleware/selector.md
+      - middleware/ranker.md
+      - middleware/log.md
+  - Guides:
+      - guides/examples.md
+      - guides/production.md
+      - threat-model.md
+      - guides/from-stock.md
+      - guides/testing.md
+      - guides/own-middleware.md
+      - guides/mistakes.md
+  - Benchmarks:
+      - benchmarks/overhead.md
+      - benchmarks/detection.md
+      - benchmarks/outage.md
+      - benchmarks/ranking.md
+      - benchmarks/real-model.md
+  - Reference:
+      - api.md
+      - architecture.md
