@@ -6,7 +6,6 @@ from lc_middleware_kit.detection._finding import Finding
 from lc_middleware_kit.detection._page import Page
 from lc_middleware_kit.detection._pattern import pattern
 
-_SIGNS = ("@", "at]", "at)", "アット", "あっと", "★", "☆")
 _LABEL = "[a-z0-9](?:[a-z0-9_-]{0,62})"
 _DOMAIN = pattern(
     rf"(?:@|\[at\]|\(at\)|アット(?:マーク)?|あっと(?:まーく)?|★|☆)( ?)"
@@ -21,8 +20,6 @@ _SURE_ENDINGS = frozenset({"com", "net", "org", "jp"})
 
 def find_emails(page: Page) -> Iterator[Finding]:
     text = page.lowered
-    if not any(map(text.__contains__, _SIGNS)):
-        return
     covered = 0
     for domain in _DOMAIN.finditer(text):
         sign = domain.start()

@@ -11,10 +11,9 @@ from lc_middleware_kit.detection._placeholders import hide
 _FEW = 64  # up to here, one `str.find` per value beats one look-up per character
 _PREFIX = 2
 _LONG_NUMBER = pattern(r"\+?(?:[-. ()]{0,2}[0-9]){7,19}")
-_DIGIT_GROUPS = pattern(r"[0-9]+(?:[-. ()の]{1,3}[0-9]+)*")
+_DIGIT_GROUPS = pattern(r"[0-9](?:[-. ()の]{0,3}+[0-9]){6,}+")
 _DIGITS = pattern("[0-9]+")
-_LATIN = pattern("[a-zà-öø-ɏ]{2}|[0-9]{2}")
-_KATAKANA_PAIR = pattern(f"[{KATAKANA}]{{2}}")
+_UNBROKEN = pattern(f"[a-zà-öø-ɏ]{{2}}|[0-9]{{2}}|[{KATAKANA}]{{2}}")
 _JAPANESE = pattern(f"[{KANJI}{HIRAGANA}{KATAKANA}]*")
 _SAME_WORD = pattern(f"[{KANJI}]{{2}}|[{HIRAGANA}]{{2}}")
 _HONORIFIC = pattern(any_of("さん さま 様 くん 君 ちゃん 殿 氏 宛 先生 サン サマ"))
@@ -62,23 +61,7 @@ class KnownValues:
         spans = {span: self._types[text[span[0] : span[1]]] for span in self._occurrences(text)}
         if self._numbers:
             spans = dict(self._regrouped_numbers(text)) | spans
-        if not spans:
-            return []
-        # In 田中太郎 each half ends the other, provided that the whole is a word of its own.
-        ends = {end for start, end in spans if _is_edge(text, start, end, start)}
-        starts = {start for start, end in spans if _is_edge(text, start, end, end)}
-        findings: list[Finding] = []
-        covered = 0
-        for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
-            halves = not text[start:end].isdecimal()
-            if (
-                start >= covered
-                and ((halves and start == covered and start in ends) or _is_edge(text, start, end, start))
-                and ((halves and end in starts) or _is_edge(text, start, end, end))
-            ):
-                findings.append(Finding(spans[start, end], start, end))
-                covered = end
-        return folded.restore(findings)
+        return folded.restore(list(_whole_words(text, spans)))
 
     def _occurrences(self, text: str) -> Iterator[Span]:
         if len(self._types) <= _FEW:
@@ -97,7 +80,8 @@ class KnownValues:
 
     def _regrouped_numbers(self, text: str) -> Iterator[tuple[Span, str]]:
         for run in _DIGIT_GROUPS.finditer(text):
-            if len(run[0]) < 7:
+            if type := self._numbers.get(run[0].replace("-", "")):
+                yield run.span(), type
                 continue
             groups = list(_DIGITS.finditer(text, *run.span()))
             for index, first in enumerate(groups):
@@ -108,13 +92,30 @@ class KnownValues:
                         yield (first.start(), last.end()), self._numbers[digits]
 
 
+def _whole_words(text: str, spans: dict[Span, str]) -> Iterator[Finding]:
+    """In 田中太郎 each half ends the other, which also spares the tokenizer."""
+    ends: dict[int, list[int]] = {}
+    for start, end in sorted(spans):
+        ends.setdefault(start, []).insert(0, end)
+    covered = -1
+    for start, stops in ends.items():
+        for end in stops if start >= covered else ():
+            may_join = not text[start:end].isdecimal()
+            if ((may_join and start == covered) or _is_edge(text, start, end, start)) and (
+                (may_join and end in ends and any(_is_edge(text, end, stop, stop) for stop in ends[end]))
+                or _is_edge(text, start, end, end)
+            ):
+                yield Finding(spans[start, end], start, end)
+                covered = end
+                break
+
+
 def _is_edge(text: str, start: int, end: int, edge: int) -> bool:
     """Tell whether a word may begin or end at `edge`, which is one end of the span."""
-    if edge in (0, len(text)) or (edge == end and _HONORIFIC.match(text, end)):
+    pair = text[edge - 1 : edge + 1]
+    if len(pair) < 2 or not pair.isalnum() or (edge == end and _HONORIFIC.match(text, end)):
         return True
-    if _LATIN.match(text, edge - 1) or _IDIOM.match(text, start):
-        return False
-    if _KATAKANA_PAIR.match(text, edge - 1):
+    if _UNBROKEN.match(pair) or _IDIOM.match(text, start):
         return False
     # A lone kanji may also be the stem of a word that goes on in kana, as in 学ぶ.
     stem = edge == start + 1 and _JAPANESE.fullmatch(text, start, edge + 1)

@@ -84,9 +84,9 @@ def building_field(text: str, end: int) -> Span | None:
         if gap["key"]:
             return value.span() if (value := _FIELD.match(text, start)) else None
         stop, is_building = building_end(text, start)
-        named = _BUILDING.search(text, start, stop) or (is_building and not text[start:stop].isascii())
-        named = named or _NAME_AND_ROOM.fullmatch(text, start, stop)
-        if named and _FIELD_END.match(text, stop):
+        field = text[start:stop]
+        named = _BUILDING.search(field) or _NAME_AND_ROOM.fullmatch(field)
+        if (named or (is_building and not field.isascii())) and _FIELD_END.match(text, stop):
             return start, stop
     return None
 

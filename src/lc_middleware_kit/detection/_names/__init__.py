@@ -5,18 +5,17 @@ from collections.abc import Iterator
 from lc_middleware_kit.detection._finding import Finding
 from lc_middleware_kit.detection._names.cues import Candidate, clause_weight
 from lc_middleware_kit.detection._names.fields import field_names, names_a_thing, spaced_out_names
-from lc_middleware_kit.detection._names.kana import KATAKANA_RUN, hiragana_names, katakana_names
+from lc_middleware_kit.detection._names.hiragana import hiragana_names
 from lc_middleware_kit.detection._names.kanji import KANJI_RUN, kanji_names
+from lc_middleware_kit.detection._names.katakana import KATAKANA_RUN, katakana_names
 from lc_middleware_kit.detection._names.latin import latin_names
 from lc_middleware_kit.detection._names.lexicon import UNKNOWN, Lexicon, lexicon
 from lc_middleware_kit.detection._page import Page
 from lc_middleware_kit.detection._pattern import KANJI, pattern
 
-# The group says that a word deserves a look even if it is seldom a name.
-_RUN = pattern(
-    rf"[{KANJI}ァ-ヺ](?:(?<![ァ-ヺ]){KANJI_RUN}|(?<=[ァ-ヺ]){KATAKANA_RUN})"
-    rf"(?=( ?(?:さ[んま]|くん|ちゃん|と[申い言]|です)| [{KANJI}])|)"
-)
+_RUN = pattern(rf"[{KANJI}ァ-ヺ](?:(?<![ァ-ヺ]){KANJI_RUN}|(?<=[ァ-ヺ]){KATAKANA_RUN})")
+# Before these, a word deserves a look even if it is seldom a name.
+_CUE = pattern(rf" ?(?:さ[んま]|くん|ちゃん|と[申い言]|です)| [{KANJI}]")
 _LIST_JOINTS = frozenset(("、", "・", "と", "や", ",", ", ", "および", "及び", "、および", "/", "→", "&"))
 _INITIALS = pattern(r"(?<![A-Za-z])(?:[A-Z][.・])+\Z")
 _ENDS_AN_ITEM = pattern(r"[とはが]|\W|\Z")
@@ -48,11 +47,16 @@ def _in_runs(page: Page, words: Lexicon) -> Iterator[Candidate]:
     for stop, resume in (*page.addresses, (len(text), 0)):
         for run in _RUN.finditer(text, position, stop):
             word = run[0]
-            _, surname, _, odds = look_up(word, UNKNOWN)
-            if odds < -8 or (odds < -3 and surname > 8 and not (run[1] or "ァ" <= word < "ー")):
+            entry = look_up(word, UNKNOWN)
+            if entry.odds < -8:
                 continue
             start, end = run.span()
-            read = katakana_names if "ァ" <= word < "ー" else kanji_names
+            if "ァ" <= word < "ー":
+                read = katakana_names
+            elif entry.odds >= -3 or entry.surname <= 8 or _CUE.match(text, end):
+                read = kanji_names
+            else:
+                continue
             for candidate in read(text, max(start, position), end, words):
                 yield candidate
                 if candidate.score > 0:

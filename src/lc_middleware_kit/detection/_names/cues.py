@@ -122,11 +122,15 @@ def context(text: str, start: int, end: int, *, full: bool) -> float:
     return _LONE + left + right
 
 
+def has_title(text: str, end: int) -> bool:
+    return bool(_TITLE.match(text, end + text.startswith(" ", end)))
+
+
 def title_starts(text: str, start: int, end: int) -> set[int]:
     """Where honorifics and titles begin, from `start` to `end` inclusive. 本部長 holds 部長 too."""
-    starts = set()
-    while (title := _TITLE.search(text, start, end + 9)) and (start := title.start()) <= end + 1:
-        starts.add(start - (text[start - 1] == " "))
+    starts = {end} if has_title(text, end) else set()
+    while (title := _TITLE.search(text, start, end + 3)) and (start := title.start()) < end:
+        starts.add(start)
         start += 1
     return starts
 

@@ -13,12 +13,8 @@ from lc_middleware_kit.detection._pattern import HIRAGANA, KANJI, KATAKANA, any_
 from lc_middleware_kit.detection._vocabulary import PERSON, THING, WORDS
 
 _KINDS = ("person_name", PERSON)
-_LABEL = pattern(
-    lambda: (
-        any_of(word.rpartition("_")[2] for kind in _KINDS for word in WORDS[kind].split())
-        + r"(?:\([^()\n]{1,10}\))?(?P<gap> is |(?:[ \t\"'*:=|,\]】>\[「は]|</?[a-z]{1,6}>){1,12}+)"
-    )
-)
+_MARKS = r" \t\"'*:=|,\]】>\[「は"
+_GAP = pattern(rf"(?:\([^()\n]{{1,10}}\))?( is |(?:[{_MARKS}]|</?[a-z]{{1,6}}>){{1,12}}+)")
 _NOUN = rf"[{KANJI}{KATAKANA}]{{1,16}}+"
 _LATIN = r"[A-Za-zÀ-ÖØ-öø-ɏḀ-ỿ][A-Za-zÀ-ÖØ-öø-ɏḀ-ỿ'-]{0,20}+(?<!['-])"
 _ANY = r"[^\W\d_A-Za-z]{1,16}+"
@@ -51,18 +47,31 @@ _NO_NAME = pattern(
 )
 
 
+def _after_a_label() -> str:
+    """Marks are rarer than the letters that labels begin with, so look for a mark and then behind it."""
+    endings = {word.rpartition("_")[2][-5:] for kind in _KINDS for word in WORDS[kind].split()}
+    by_length = (any_of(word for word in endings if len(word) == size) for size in range(1, 6))
+    last_letters = "".join(sorted({word[-1] for word in endings}))
+    return rf"[{_MARKS}(<](?<=[{last_letters}].)(?:{'|'.join(f'(?<={words}.)' for words in by_length)})"
+
+
+_AFTER_A_LABEL = pattern(_after_a_label)
+
+
 def field_names(page: Page, words: Lexicon, found: dict[int, int]) -> Iterator[Candidate]:
     """Read each name field, except those that a name already `found`, from start to end, fills."""
     text = page.text
-    for label in _LABEL.finditer(page.lowered):
-        position = label.end()
+    for mark in _AFTER_A_LABEL.finditer(page.lowered):
+        if not (marks := _GAP.match(page.lowered, mark.start())):
+            continue
+        position = marks.end()
         if _is_filled(text, position, found) or not (value := _VALUE.match(text, position)):
             continue
         kind, distance = label_before(text, page.lowered, position, names=True)
         if kind not in _KINDS or distance != DIRECT or page.cell(position) or is_label(value["name"]):
             continue
         # In running text, as in 「氏名は必須です」 or "the name Ken", the label proves less.
-        gap, is_english = label["gap"], label[0].isascii()
+        gap, is_english = marks[1], text[mark.start() - 1 : position].isascii()
         marked = bool(gap.strip(" は,is")) or (
             gap.endswith(" ") and (not is_english or value["name"].isupper())
         )

@@ -10,7 +10,7 @@ from lc_middleware_kit.detection._pattern import pattern
 
 LATIN_WORD = r"[A-Z][A-Za-zà-öø-ž]*+(?:['-][A-Z][A-Za-z]++)?"
 _PHRASE = pattern(
-    rf"[A-Z](?<![A-Za-z0-9_/.][A-Z]){LATIN_WORD[5:]}(?:(?:[ /+]|[,.] |(?<=\b[A-Z])\.){LATIN_WORD})*+"
+    rf"[A-Z](?<![A-Za-z0-9_/.][A-Z]){LATIN_WORD[5:]}(?![0-9])(?:(?:[ /+]|[,.] |(?<=\b[A-Z])\.){LATIN_WORD})*+"
 )
 _WORD = pattern(LATIN_WORD)
 _CODE_WORD = pattern(r"(?<!Mc)(?<=[a-z])[A-Z]|\b[A-Z]{2,3}\Z")
