@@ -82,6 +82,10 @@ def test_a_full_name_counts_anywhere_and_is_split(parts, frame):
         "氏 名  ⟦person_name:小 林  誠 一⟧",
         "ふりがな：⟦person_name:うえち あんえい⟧",
         "⟦person_name:Nguyen Thi Mai⟧さん、@⟦person_name:kenta.suzuki⟧ です",
+        "⟦person_name:佐藤⟧(営)・⟦person_name:林⟧(技)",
+        "⟦person_name:高木⟧ご夫妻と⟦person_name:ひろし⟧おじさん",
+        "Meeting with ⟦person_name:Yamashita⟧ and ⟦person_name:Okabe⟧",
+        "⟦person_name:森⟧の分も予約して",
     ],
 )
 def test_a_lone_name_is_found_by_its_context(marked):
@@ -118,6 +122,10 @@ def test_a_lone_name_has_no_parts():
         "初代社長と元副会長",
         "スズキは増益",
         "@property と @media",
+        "川口と上田の人口を比べて",
+        "お名前（カナ）",
+        "Made with Python in Kyoto",
+        "Claudeに聞いて。Ask Claude about AI",
     ],
 )
 def test_ordinary_talk_stays_readable(text):

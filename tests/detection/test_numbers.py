@@ -170,6 +170,9 @@ def test_only_loose_unlabelled_digits_are_bare(text, bare):
         "売上は120、3400、5600です",
         "マ イ ナ ン バ ー：⟦my_number:518204773961⟧",
         "口 座 番 号 ⟦bank_account:0418827⟧",
+        "⟦phone_number:090/3321/8840⟧",
+        "TEL ⟦phone_number:O3-5321-l111⟧",
+        "個人番号 ⟦my_number:1234 5678 9O18⟧",
     ],
 )
 def test_dictated_numbers_and_justified_labels(marked):

@@ -54,6 +54,10 @@ _DIGIT_NAMES = (
 _SPOKEN = {name: str(digit) for digit, names in enumerate(_DIGIT_NAMES) for name in names.split()}
 _SPOKEN_PIECE = pattern(lambda: f"{any_of(_SPOKEN)}|[-の、・ ]+")
 _SPOKEN_PHONE = pattern(lambda: rf"(?:ゼロ|ぜろ)(?:[-の、・ ]{{0,3}}{any_of(_SPOKEN)}){{9,10}}")
+# OCR takes 0 for O and 1 for l. Only a number in groups is surely a number.
+_MISREAD_HINT = pattern("[OIl](?:(?<=[0-9].)|[0-9])")
+_MISREAD = pattern(r"(?<![A-Za-z0-9_])[0-9OIl]{2,5}(?:[- ][0-9OIl]{2,4}){2,3}(?![A-Za-z0-9@])")
+_AS_DIGITS = str.maketrans("OIl", "011")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f"}
 
 
@@ -85,8 +89,12 @@ class Folded:
         self._layers: list[_Offsets] = []
         if "\\" in text or "%" in text or "&" in text:
             self._rewrite(_ESCAPE, _decode)
-        if self.text.isascii():
-            return
+        if not self.text.isascii():
+            self._fold_japanese()
+        if _MISREAD_HINT.search(self.text):
+            self.text = _MISREAD.sub(lambda number: number[0].translate(_AS_DIGITS), self.text)
+
+    def _fold_japanese(self) -> None:
         self.text, odd = _ODD.subn(_narrow, self.text)
         if odd and _DROPPED.search(self.text):
             self._rewrite(_DROPPED_OR_VOICED, _compose)

@@ -16,7 +16,8 @@ from lc_middleware_kit.detection._pattern import KANJI, pattern
 _RUN = pattern(rf"[{KANJI}ァ-ヺ](?:(?<![ァ-ヺ]){KANJI_RUN}|(?<=[ァ-ヺ]){KATAKANA_RUN})")
 # Before these, a word deserves a look even if it is seldom a name.
 _CUE = pattern(rf" ?(?:さ[んま]|くん|ちゃん|と[申い言]|です)| [{KANJI}]")
-_LIST_JOINTS = frozenset(("、", "・", "と", "や", ",", ", ", "および", "及び", "、および", "/", "→", "&"))
+_LIST_JOINTS = frozenset((*"、・とや,/→&", ", ", "および", "及び", " and "))
+_ASIDE = pattern(r"\([^()\n]{1,8}\)")
 _INITIALS = pattern(r"(?<![A-Za-z])(?:[A-Z][.・])+\Z")
 _ENDS_AN_ITEM = pattern(r"[とはが]|\W|\Z")
 _DOUBTFUL = -5
@@ -67,20 +68,25 @@ def _in_runs(page: Page, words: Lexicon) -> Iterator[Candidate]:
 def _backed_up(text: str, names: list[Candidate], doubtful: list[Candidate]) -> Iterator[Candidate]:
     """Accept a doubtful word that is part of a name elsewhere, is listed beside one, or acts like one."""
     pieces = {text[start:end] for name in names for start, end in name.parts or [(name.start, name.end)]}
-    starts, ends = {name.start for name in names}, {name.end for name in names}
+    ends, starts = {_item_end(text, name.end) for name in names}, {name.start for name in names}
     for candidate in doubtful:
         _, start, end, _ = candidate
         # 西 and 星 are frequent surnames, but far more frequent words.
         fits_a_list = candidate.score > -4 or (end - start == 1 and _ENDS_AN_ITEM.match(text, end))
-        listed = (
-            names
-            and fits_a_list
-            and any(
-                (start - size in ends and text[start - size : start] in _LIST_JOINTS)
-                or (end + size in starts and text[end : end + size] in _LIST_JOINTS)
-                for size in (1, 2, 3)
-            )
-        )
+        listed = fits_a_list and names and _is_beside(text, start, _item_end(text, end), starts, ends)
         if listed or text[start:end] in pieces or candidate.score + clause_weight(text, start, end) > 0:
-            ends.add(end)
+            ends.add(_item_end(text, end))
             yield candidate
+
+
+def _item_end(text: str, end: int) -> int:
+    aside = _ASIDE.match(text, end)
+    return aside.end() if aside else end
+
+
+def _is_beside(text: str, start: int, end: int, starts: set[int], ends: set[int]) -> bool:
+    return any(
+        (start - size in ends and text[start - size : start] in _LIST_JOINTS)
+        or (end + size in starts and text[end : end + size] in _LIST_JOINTS)
+        for size in (1, 2, 3, 5)
+    )

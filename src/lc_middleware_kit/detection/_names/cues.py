@@ -63,6 +63,7 @@ _FORWARDS = pattern(
         rf"|(?P<speaker> ?[:>)]|「)|(?P<compound>[{KANJI}{KATAKANA}0-9A-Za-z])"
     )
 )
+_NEXT_ITEM = pattern(lambda: rf"[{KANJI}{KATAKANA}]{{1,8}}+(?=[のにでへ])({any_of(AFTER[-4])})")
 # Before a title, but no name: 奥様, お城様, 3名様, 高さまで.
 _SHAM = pattern(
     lambda: (
@@ -111,6 +112,8 @@ def context(text: str, start: int, end: int, *, full: bool) -> float:
         left = max(left, 0 if previous == " " else -3)
     elif right == _COPULA and previous in "の、。\n":
         right += 2  # 「総務の林です」
+    elif item := after and after[1] in ("と", "や") and _NEXT_ITEM.match(text, end + 1):
+        right = min(right, rights[item[1]])  # 「川口と上田の天気」
     elif right_class == "speaker" and left_class != "line":
         right = 0
     elif previous + text[end : end + 1] in ("「」", "『』"):
@@ -138,7 +141,7 @@ def title_starts(text: str, start: int, end: int) -> set[int]:
 def clause_weight(text: str, start: int, end: int) -> float:
     """What the rest of its clause adds: the word is written to, signs a letter, or does as people do."""
     if _CORRESPONDENCE.match(text, end):
-        return 5
+        return 3 if "ァ" <= text[start] < "ー" else 5
     if _LINE_END.match(text, end) and _SIGNS_OFF.match(text[max(0, start - 12) : start][::-1]):
         return 4
     return 2.5 if _PERSONAL_CLAUSE.match(text, end) else 0

@@ -94,7 +94,9 @@ def spaced_out_names(text: str, words: Lexicon) -> Iterator[Candidate]:
 
 
 def names_a_thing(page: Page, name: Candidate) -> bool:
-    """Tell whether the word fills a field such as 会社名 or "city"."""
+    """Tell whether the word fills a field such as 会社名 or "city", or is a label itself, as カナ is."""
+    if page.text.startswith((")", ":"), name.end) and is_label(page.text[name.start : name.end]):
+        return True
     if not _FIELD_END.match(page.text, name.end):
         return False
     if cell := page.cell(name.start):

@@ -9,8 +9,8 @@ from lc_middleware_kit.detection._pattern import HIRAGANA, KANJI, KATAKANA, any_
 
 # What may end a name. Each branch looks back at the first character, so that the search can skip ahead.
 _HIRAGANA_CUE = pattern(
-    rf"[さちくとで先様: ](?<=[{HIRAGANA}]{{2}}.)(?:"
-    r"(?<=さ)(?:ん|ま(?!ざ))|(?<=ち)ゃん|(?<=く)ん|(?<=先)[生輩]|(?<=様)(?![々子])"
+    rf"[さちくとでお先様: ](?<=[{HIRAGANA}]{{2}}.)(?:"
+    r"(?<=さ)(?:ん|ま(?!ざ))|(?<=ち)ゃん|(?<=く)ん|(?<=お)(?:[じば]さん|じいちゃん|ばあちゃん)|(?<=先)[生輩]|(?<=様)(?![々子])"
     r"|(?<=と)(?:申し|もうし|いいます|言います)|(?<=で)(?P<copula>す|ございます)|(?P<speaker>(?<=:))"
     rf"|(?<= )(?=[{HIRAGANA}]{{2}}))"
 )

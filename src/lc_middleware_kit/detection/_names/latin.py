@@ -17,6 +17,7 @@ _CODE_WORD = pattern(r"(?<!Mc)(?<=[a-z])[A-Z]|\b[A-Z]{2,3}\Z")
 _AFTER_LOWER_CASE = pattern("[さ様く氏](?<=[a-z가-힣].)(?:ん|(?<=[様氏]))")
 _LOWER_CASE = pattern(r"(?<![A-Za-z0-9.@])[a-z]+\Z|[가-힣]{2,5}\Z")
 _MENTION = pattern(r"@(?<![\w.]@)([A-Za-z]{3,})(?:[._-]([A-Za-z]{2,}))?(?![A-Za-z0-9_/(-]|\.[a-z])")
+_PARTNER = pattern(r"(?i:\b(?:with|by|ask|tell|call|cc|ping|I'm)) \Z")
 _TITLES = frozenset({"mr", "mrs", "ms", "miss", "dr", "prof"})
 _GREETINGS = frozenset({"dear", "hi", "hello", "thanks", "regards", "attn"})
 _HONORIFIC = pattern(r"[- ](?:san|sama|kun|chan|sensei)\b| ?(?:さん|様|さま|氏|くん|ちゃん|先生|と申します)")
@@ -37,11 +38,18 @@ def latin_names(text: str, words: Lexicon) -> Iterator[Candidate]:
             yield Candidate(1, *word.span())
     for mention in _MENTION.finditer(text) if "@" in text else ():
         entries = [latin_entry(word, words) for word in mention.groups() if word]
-        if all(entry.odds > 0 for entry in entries) and min(min(entry[1:3]) for entry in entries) < 10:
+        if (
+            all(entry.odds > 0 for entry in entries)
+            and min(min(entry.surname, entry.given) for entry in entries) < 10
+        ):
             yield Candidate(1, mention.start() + 1, mention.end())
     for phrase in _PHRASE.finditer(text):
         honorific = _HONORIFIC.match(text, phrase.end())
         if not honorific and phrase[0].isalpha():
+            entry = latin_entry(phrase[0], words)
+            if entry.odds > 0 and entry.surname < 10 and phrase[0].istitle():
+                cued = _PARTNER.search(text, max(0, phrase.start() - 8), phrase.start())
+                yield Candidate(1 if cued else -2, *phrase.span())
             continue
         spans = [word.span() for word in _WORD.finditer(text, *phrase.span())]
         spelled = ["", *(text[start:end].lower() for start, end in spans), ""]
