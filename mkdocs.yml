@@ -4,7 +4,7 @@ site_description: LangChain agent middleware for teams who ship agents to Japane
 theme:
   name: material
   font: false
-  features: [content.code.copy, navigation.sections, navigation.footer]
+  features: [content.code.copy, navigation.sections, navigation.footer, toc.integrate]
   palette: { primary: teal }
 
 plugins:
@@ -27,7 +27,11 @@ markdown_extensions:
   - toc: { permalink: true }
   - pymdownx.highlight
   - pymdownx.snippets: { check_paths: true, dedent_subsections: true }
-  - pymdownx.superfences
+  - pymdownx.superfences:
+      custom_fences:
+        - name: mermaid
+          class: mermaid
+          format: !!python/name:pymdownx.superfences.fence_code_format
 
 validation: { anchors: warn, omitted_files: warn, unrecognized_links: warn }
 

@@ -241,6 +241,16 @@ class TestToolAccess:
         assert self.run(call, body)[0] == [body]
 
 
+@pytest.mark.parametrize("form", ["{}@example.com", "MAIL_{}", "EMAIL\\_{}", "EMAIL {}"])
+def test_a_placeholder_that_was_taken_apart_never_runs(form):
+    @tool
+    def send(to: str) -> str:
+        """Sends."""
+
+    script = [lambda sent: tool_call("send", to=form.format(sent.last.text[-6:])), "はい"]
+    assert invoke_agent(guarded(script, [send], reveal_to="*")[0], EMAIL).refused_tools == ["send"]
+
+
 def test_a_name_is_no_address_and_no_reviewer_is_asked_about_one(call):
     @tool
     def send(to: EmailStr) -> str:
@@ -489,7 +499,11 @@ class TestWithoutProtect:
         agent, model = self.build(echo)
         call(agent.invoke, {"messages": [EMAIL]}, thread)
         call(invoke_agent, agent, "次", config=thread)
-        assert [shape(message.text) for message in model.calls[-1].messages[1:]] == ["EMAIL_*", "EMAIL_*", "次"]
+        assert [shape(message.text) for message in model.calls[-1].messages[1:]] == [
+            "EMAIL_*",
+            "EMAIL_*",
+            "次",
+        ]
 
     def test_a_message_changed_by_the_client_is_scanned_again(self, thread):
         agent, model = self.build(echo)
@@ -527,12 +541,19 @@ def test_a_result_that_an_inner_layer_changes_is_scanned_again():
 
 
 def test_a_name_that_is_a_short_word_leaves_the_word_and_field_names_alone():
-    agent, model = guarded([tool_call("lookup"), "はい"], [returning({"name": "May To", "to": "we may go to it"})])
+    agent, model = guarded(
+        [tool_call("lookup"), "はい"], [returning({"name": "May To", "to": "we may go to it"})]
+    )
     invoke_agent(agent, "調べて")
-    assert json.loads(shape(model.calls[-1].last.text)) == {"name": "PERSON_NAME_* PERSON_NAME_*", "to": "we may go to it"}
+    assert json.loads(shape(model.calls[-1].last.text)) == {
+        "name": "PERSON_NAME_* PERSON_NAME_*",
+        "to": "we may go to it",
+    }
 
 
-@pytest.mark.parametrize("given", [EMAIL, {"messages": [{"text": EMAIL}]}, {"messages": [{"role": EMAIL, "content": ""}]}])
+@pytest.mark.parametrize(
+    "given", [EMAIL, {"messages": [{"text": EMAIL}]}, {"messages": [{"role": EMAIL, "content": ""}]}]
+)
 def test_malformed_input_is_refused_without_being_quoted(thread, given):
     with pytest.raises(ConfigurationError) as raised:
         guarded(echo)[0].invoke(given, thread)

@@ -54,7 +54,9 @@ async def latest_checkpoint(agent: Agent, config: RunnableConfig | None, io: IO)
 def _as_messages(given: Any) -> list[BaseMessage]:
     with suppress(ValueError, NotImplementedError):  # Their text quotes the message.
         return convert_to_messages(given if isinstance(given, list) else [given])
-    raise ConfigurationError('A message is text, a message object, or a dict with a known "role" and "content".')
+    raise ConfigurationError(
+        'A message is text, a message object, or a dict with a known "role" and "content".'
+    )
 
 
 class Door:
@@ -100,7 +102,9 @@ class Door:
         if given is None:
             return None
         if not isinstance(given, Mapping):
-            raise ConfigurationError(f'Input is a dict such as {{"messages": [...]}}, not {type(given).__name__}.')
+            raise ConfigurationError(
+                f'Input is a dict such as {{"messages": [...]}}, not {type(given).__name__}.'
+            )
         values = dict(given)
         values.pop(VAULT, None)
         if "messages" in values:

@@ -241,7 +241,9 @@ async def _scrub_strays(
     # Marks from earlier turns were checked then, and checking reads the whole message.
     start = max(turn_start(request.messages), 0)
     strays = [m for m in request.messages[:start] if "scrubbed" not in notes(m)]
-    strays = [m for m in strays + [m for m in request.messages[start:] if not is_scrubbed(m)] if m.type != "system"]
+    strays = [
+        m for m in strays + [m for m in request.messages[start:] if not is_scrubbed(m)] if m.type != "system"
+    ]
     if not strays:
         return request.messages, []
     admitted = await session.admit(io, strays, may_block=False)

@@ -150,7 +150,9 @@ class Rewriter:
                 new[key] = nested(item)
             else:
                 label = key if isinstance(key, str) else None
-                new[key if label and _FIELD_NAME.fullmatch(label) else self.value(key)] = self.value(item, label)
+                new[key if label and _FIELD_NAME.fullmatch(label) else self.value(key)] = self.value(
+                    item, label
+                )
         return (
             mapping if all(map(is_, new, mapping)) and all(map(is_, new.values(), mapping.values())) else new
         )

@@ -72,9 +72,9 @@ class Session:
         return restored
 
     def has_lost_values(self, value: Any) -> bool:
-        """Whether data holds a mark or an unknown placeholder, which nothing can restore."""
-        texts = (text for text in strings_in(value) if "_" in text)
-        return any(self.policy.has_stand_in(self.vault.without_placeholders(text)) for text in texts)
+        """Whether data holds a mark, or an unknown or broken placeholder, which nothing can restore."""
+        rests = map(self.vault.without_placeholders, strings_in(value))
+        return any(self.policy.has_stand_in(rest) or self.vault.has_code_in(rest) for rest in rests)
 
     def scrub(self, value: Any, source: Source) -> Any:
         return finish(self.scrub_async(BLOCKING, value, source))

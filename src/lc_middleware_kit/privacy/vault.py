@@ -19,6 +19,7 @@ VAULT = "lc_kit_vault"
 """The state key."""
 
 _CODE = re.compile(f"_({CODE})")
+_LONE_CODE = re.compile(f"(?<![A-Za-z0-9]){CODE}(?![A-Za-z0-9])")
 
 
 class Entry(NamedTuple):
@@ -118,6 +119,10 @@ class Vault:
 
     def without_placeholders(self, text: str) -> str:
         return splice(text, ((start, end, " ") for start, end, _ in self.placeholders_in(text)))
+
+    def has_code_in(self, text: str) -> bool:
+        """Whether the text holds one of this vault's codes as a word."""
+        return any(code.upper() in self._by_code for code in _LONE_CODE.findall(text))
 
     def _index(self, entry: Entry) -> None:
         # Runs that could not see each other may have given two values one code. It then restores neither.
