@@ -1,13 +1,11 @@
 """What an outage costs, beside the repaired stock stack: python -m tests.benchmarks.outage [part ...]
 
-The parts are `outage`, `storm` and `overhead`. The first two use the real clients on a loopback server.
+The parts are `outage` and `storm`. Both use the real clients on a loopback server.
 """
 
 import asyncio
 import gc
-import statistics
 import sys
-import tempfile
 import threading
 import time
 from collections import Counter
@@ -20,9 +18,7 @@ from langchain_core.tools import tool
 
 from lc_middleware_kit import ExecutionLog, ExecutionLogMiddleware, LimitsMiddleware, ResilienceMiddleware
 from lc_middleware_kit.resilience import ModelCallError
-from lc_middleware_kit.testing import ScriptedChatModel, tool_call
 from tests.provider_server import Fault, ProviderServer, Reply
-from tests.savers import sync_saver
 
 HELLO = {"messages": ["東京の天気は？"]}
 ANSWER = "晴れです"
@@ -116,34 +112,7 @@ def storm():
             print(f"{run.__name__}: {dict(endings)}; before: {before}; after: {settled()}")
 
 
-def overhead():
-    """CPU for a healthy turn of two model calls and one tool call, on SQLite."""
-
-    def script(sent):
-        return ANSWER if sent.last.type == "tool" else tool_call("search_web", query="東京")
-
-    def model():
-        return ScriptedChatModel(script, model_name="claude-sonnet-4-6")
-
-    stacks = {"bare": [], "kit": kit_stack(model()), "stock": stock_stack(model())}
-    stacks["kit with timeout=None"] = kit_stack(model(), timeout=None)
-    times = {name: [] for name in stacks}
-    with tempfile.TemporaryDirectory() as folder, sync_saver(f"{folder}/threads.sqlite") as saver:
-        agents = {
-            name: create_agent(model(), [search_web], middleware=stack, checkpointer=saver)
-            for name, stack in stacks.items()
-        }
-        for turn in range(300):
-            for name, agent in agents.items():
-                started = time.process_time()
-                agent.invoke(HELLO, {"configurable": {"thread_id": f"{name}{turn}"}})
-                times[name].append(time.process_time() - started)
-    bare = statistics.median(times.pop("bare")) * 1e3
-    added = (f"{name} adds {statistics.median(each) * 1e3 - bare:.2f} ms" for name, each in times.items())
-    print(f"bare {bare:.2f} ms", *added, sep="; ")
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (outage, storm, overhead)}
+    parts = {part.__name__: part for part in (outage, storm)}
     for name in sys.argv[1:] or parts:
         parts[name]()
