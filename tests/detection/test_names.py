@@ -126,6 +126,8 @@ def test_a_lone_name_has_no_parts():
         "お名前（カナ）",
         "Made with Python in Kyoto",
         "Claudeに聞いて。Ask Claude about AI",
+        "お礼のメールを書いて",
+        "秋の予定とタスクの確認",
     ],
 )
 def test_ordinary_talk_stays_readable(text):

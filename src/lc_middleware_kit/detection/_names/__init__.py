@@ -31,7 +31,7 @@ def find_names(page: Page) -> Iterator[Finding]:
     names = [name for name in candidates if name.score > 0]
     doubtful = [name for name in candidates if _DOUBTFUL - 3 * (name.end - name.start == 1) < name.score <= 0]
     if doubtful:
-        names += _backed_up(text, names, doubtful)
+        names += _backed_up(text, names, doubtful, words)
     names = [name for name in names if name.parts or not names_a_thing(page, name)]
     names += field_names(page, words, {name.start: name.end for name in names})
     # Of equal spans the later one wins, and the lexicon cuts a name better than a field does.
@@ -65,16 +65,23 @@ def _in_runs(page: Page, words: Lexicon) -> Iterator[Candidate]:
         position = max(position, resume)
 
 
-def _backed_up(text: str, names: list[Candidate], doubtful: list[Candidate]) -> Iterator[Candidate]:
+def _backed_up(
+    text: str, names: list[Candidate], doubtful: list[Candidate], words: Lexicon
+) -> Iterator[Candidate]:
     """Accept a doubtful word that is part of a name elsewhere, is listed beside one, or acts like one."""
     pieces = {text[start:end] for name in names for start, end in name.parts or [(name.start, name.end)]}
     ends, starts = {_item_end(text, name.end) for name in names}, {name.start for name in names}
     for candidate in doubtful:
-        _, start, end, _ = candidate
+        score, start, end, _ = candidate
         # 西 and 星 are frequent surnames, but far more frequent words.
-        fits_a_list = candidate.score > -4 or (end - start == 1 and _ENDS_AN_ITEM.match(text, end))
+        fits_a_list = score > -4 or (end - start == 1 and _ENDS_AN_ITEM.match(text, end))
         listed = fits_a_list and names and _is_beside(text, start, _item_end(text, end), starts, ends)
-        if listed or text[start:end] in pieces or candidate.score + clause_weight(text, start, end) > 0:
+        word = text[start:end]
+        if (
+            listed
+            or word in pieces
+            or score + clause_weight(text, start, end, words.entries.get(word, UNKNOWN)) > 0
+        ):
             ends.add(_item_end(text, end))
             yield candidate
 

@@ -4,6 +4,7 @@ from functools import cache
 from typing import NamedTuple
 
 from lc_middleware_kit.detection._finding import Span
+from lc_middleware_kit.detection._names.lexicon import Entry
 from lc_middleware_kit.detection._names.neighbours import (
     AFTER,
     BEFORE,
@@ -67,7 +68,7 @@ _NEXT_ITEM = pattern(lambda: rf"[{KANJI}{KATAKANA}]{{1,8}}+(?=[のにでへ])({a
 # Before a title, but no name: 奥様, お城様, 3名様, 高さまで.
 _SHAM = pattern(
     lambda: (
-        rf"{any_of(POLITE)}|(?<=[おご御0-9]).(?={_TITLE.pattern})|[{NUMERALS}何数各両][名人方](?=[様さ])"
+        rf"{any_of(POLITE)}|(?<=[御0-9]).(?={_TITLE.pattern})|[{NUMERALS}何数各両][名人方](?=[様さ])"
         "|[高長深広重強厚太早速甘若安良]さま"
     )
 )
@@ -97,8 +98,8 @@ def after_rank(text: str, start: int) -> int:
     return title.end() if title else start
 
 
-def context(text: str, start: int, end: int, *, full: bool) -> float:
-    """What a span's neighbours add to its log odds. They can rule out a lone word, but hardly a full name."""
+def context(text: str, start: int, end: int, lone: Entry | None = None) -> float:
+    """What a span's neighbours add to its log odds. They rule out a `lone` word, but hardly a full name."""
     lefts, rights = _weights()
     before = _BACKWARDS.match(text[start - 8 if start > 8 else 0 : start][::-1])
     after = _FORWARDS.match(text, end)
@@ -118,8 +119,12 @@ def context(text: str, start: int, end: int, *, full: bool) -> float:
         right = 0
     elif previous + text[end : end + 1] in ("「」", "『』"):
         left -= 3  # the title of a work
-    if full:
+    if not lone:
         return _FULL + max(left, -4) + max(right, -4)
+    if not right_class and _COPULA < right < _TITLED and left <= 0 and lone.is_everyday:
+        right = 2
+    if end - start == 1 and previous in ("お", "ご"):  # お礼, ご縁
+        return -20
     if end - start == 1 and left <= 0:  # one kanji is more often a suffix, or the pond that it says
         left -= 4 if left_class == "compound" and right < _TITLED else 2 * (right < 4)
     return _LONE + left + right
@@ -138,10 +143,12 @@ def title_starts(text: str, start: int, end: int) -> set[int]:
     return starts
 
 
-def clause_weight(text: str, start: int, end: int) -> float:
+def clause_weight(text: str, start: int, end: int, entry: Entry) -> float:
     """What the rest of its clause adds: the word is written to, signs a letter, or does as people do."""
+    if entry.is_everyday:
+        return 0
     if _CORRESPONDENCE.match(text, end):
-        return 3 if "ァ" <= text[start] < "ー" else 5
+        return 5
     if _LINE_END.match(text, end) and _SIGNS_OFF.match(text[max(0, start - 12) : start][::-1]):
         return 4
     return 2.5 if _PERSONAL_CLAUSE.match(text, end) else 0

@@ -63,7 +63,7 @@ def kanji_names(text: str, start: int, end: int, words: Lexicon) -> Iterator[Can
                     start, cut, given = first, start, start
                 if cut or (is_given and text[stop : stop + 1] not in _UNLIKELY_ENDINGS):
                     stop = run.whole_given_name(stop)
-                score = evidence + context(text, start, stop, full=cut > 0)
+                score = evidence + context(text, start, stop, None if cut else lone)
                 yield Candidate(score, start, stop, ((start, cut), (given, stop)) if cut else ())
                 if evidence > -1 or score > 0:
                     step = stop - start

@@ -57,7 +57,7 @@ def _lone_name(text: str, start: int, end: int, words: Lexicon) -> Iterator[Cand
             if (one := words.entries.get(word[:cut])) and (two := words.entries.get(word[cut:])):
                 if one.surname + two.given < 19:  # ヤマダタロウ
                     parts = ((start, start + cut), (start + cut, end))
-                    yield Candidate(3 + context(text, start, end, full=True), start, end, parts)
+                    yield Candidate(3 + context(text, start, end), start, end, parts)
                     return
                 if one.other + two.other < (30 if 2 < cut < len(word) - 2 else 26):  # a compound
                     return
@@ -65,14 +65,14 @@ def _lone_name(text: str, start: int, end: int, words: Lexicon) -> Iterator[Cand
             return
     odds = _odds(word, words)
     if odds > -5 or has_title(text, end):
-        yield Candidate(odds + context(text, start, end, full=False), start, end)
+        yield Candidate(odds + context(text, start, end, words.entries.get(word, UNKNOWN)), start, end)
 
 
 def _spaced_name(text: str, first: Span, second: Span, words: Lexicon) -> Candidate | None:
     one, two = (words.entries.get(text[slice(*span)], UNKNOWN) for span in (first, second))
     cost = min(one.surname + min(two.given, 17), one.given + two.surname + 1)
     evidence = min(one.other, _UNLISTED) + min(two.other, _UNLISTED) - NAME - cost - 4
-    score = evidence + context(text, first[0], second[1], full=True)
+    score = evidence + context(text, first[0], second[1])
     is_name = score > 0 and second[1] - first[0] > 3  # and not a word with a space after each letter
     return Candidate(score, first[0], second[1], (first, second)) if is_name else None
 
@@ -88,4 +88,4 @@ def _dotted_name(text: str, pieces: list[Span], words: Lexicon) -> Iterator[Cand
     start, end = pieces[0][0], pieces[-1][1]
     evidence = sum(min(max(value, -7), 5) for value in odds) / len(odds) * 2 + 1
     if evidence > -9 or has_title(text, end):
-        yield Candidate(evidence + context(text, start, end, full=True), start, end, tuple(pieces))
+        yield Candidate(evidence + context(text, start, end), start, end, tuple(pieces))

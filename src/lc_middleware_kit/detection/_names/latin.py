@@ -48,8 +48,8 @@ def latin_names(text: str, words: Lexicon) -> Iterator[Candidate]:
         if not honorific and phrase[0].isalpha():
             entry = latin_entry(phrase[0], words)
             if entry.odds > 0 and entry.surname < 10 and phrase[0].istitle():
-                cued = _PARTNER.search(text, max(0, phrase.start() - 8), phrase.start())
-                yield Candidate(1 if cued else -2, *phrase.span())
+                is_partner = _PARTNER.search(text, max(0, phrase.start() - 8), phrase.start())
+                yield Candidate(1 if is_partner else -2, *phrase.span())
             continue
         spans = [word.span() for word in _WORD.finditer(text, *phrase.span())]
         spelled = ["", *(text[start:end].lower() for start, end in spans), ""]
@@ -67,9 +67,7 @@ def latin_names(text: str, words: Lexicon) -> Iterator[Candidate]:
                     score = _full_name_odds(text, parts, words) + 6 * titled
                     if score > 0:
                         taken = parts[-1][1]
-                        yield Candidate(
-                            score + context(text, span[0], taken, full=True), span[0], taken, tuple(parts)
-                        )
+                        yield Candidate(score + context(text, span[0], taken), span[0], taken, tuple(parts))
                         break
             else:
                 cued = spelled[index] in _GREETINGS or (honorific and span == spans[-1])

@@ -25,6 +25,11 @@ class Entry(NamedTuple):
     given: int
     odds: int  # that the word, met alone, is a name
 
+    @property
+    def is_everyday(self) -> bool:
+        """True of 秋 and タスク, which are names only if an honorific or a role says so."""
+        return self.other < 14 and self.odds < -2
+
 
 UNKNOWN = Entry(NEVER, NEVER, NEVER, 0)
 
