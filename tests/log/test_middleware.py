@@ -1,4 +1,5 @@
 import asyncio
+import sys
 from collections import Counter
 
 import pytest
@@ -20,6 +21,7 @@ from lc_middleware_kit import (
     invoke_agent,
     resume_agent,
 )
+from lc_middleware_kit._core import prices
 from lc_middleware_kit._core.layer import ModelLayer
 from lc_middleware_kit._core.usage import Usage, spend
 from lc_middleware_kit.testing import ScriptedChatModel, tool_call
@@ -205,3 +207,10 @@ def test_an_outage_with_a_real_client_is_told_once_and_priced(call):
     }
     assert (log.totals().input_tokens, log.totals().unpriced_tokens) == (20, 0)
     assert "provider's own error" not in repr(log.events())
+
+
+def test_prices_are_loaded_before_the_first_turn(monkeypatch):
+    prices._tiers.cache_clear()
+    monkeypatch.delitem(sys.modules, "genai_prices", raising=False)
+    ExecutionLogMiddleware()
+    assert "genai_prices" in sys.modules

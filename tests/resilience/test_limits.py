@@ -5,6 +5,7 @@ from deepagents import create_deep_agent
 from langchain.agents import create_agent
 from langchain.agents.middleware import SummarizationMiddleware, before_model
 from langchain.tools import ToolRuntime, tool
+from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command, interrupt
@@ -13,6 +14,7 @@ from lc_middleware_kit import (
     ApprovalMiddleware,
     ConfigurationError,
     LimitReachedError,
+    SummaryMiddleware,
     invoke_agent,
     resume_agent,
 )
@@ -255,3 +257,11 @@ def test_a_later_format_is_refused():
 def test_a_bad_option_is_named(options):
     with pytest.raises(ConfigurationError, match=next(iter(options))):
         LimitsMiddleware(**options)
+
+
+def test_a_summary_that_reports_no_usage_is_estimated(call):
+    writer = GenericFakeChatModel(messages=iter(["要約"]))
+    layers = [LimitsMiddleware(tokens=500), SummaryMiddleware(writer, summarize_at=500)]
+    agent = create_agent(ScriptedChatModel([costing(1, calls=[SEARCH]), "はい"]), [search], middleware=layers)
+    with pytest.raises(LimitReachedError, match="tokens"):
+        call(agent.invoke, {"messages": ["あ" * 1_000, "続けて"]})

@@ -8,7 +8,7 @@ from random import Random
 
 import pytest
 from langchain.agents import create_agent
-from langchain.agents.middleware import PIIDetectionError, wrap_model_call
+from langchain.agents.middleware import AgentMiddleware, PIIDetectionError, wrap_model_call
 from langchain.agents.structured_output import ProviderStrategy, StructuredOutputError
 from langchain_core import exceptions as langchain
 from langchain_core.messages import AIMessage
@@ -86,14 +86,53 @@ def test_a_fault_ends_as_a_typed_error(call, clock, step, attempts, code, also):
     assert caught.value.__cause__ is (step if isinstance(step, Exception) else None)
 
 
-@pytest.mark.parametrize(
-    "error", [KeyError("bug"), RuntimeError(), KitError(), PIIDetectionError("email", [])]
-)
+@pytest.mark.parametrize("error", [KeyError("bug"), KitError(), PIIDetectionError("email", [])])
 def test_other_errors_pass_untouched(call, clock, error):
     agent, model, layer = build(error, "予備", clock=clock)
     with pytest.raises(type(error)) as caught:
         call(agent.invoke, HELLO)
     assert (caught.value, len(model.calls), story(layer)) == (error, 1, [])
+
+
+def test_a_clients_own_error_falls_back_and_opens_the_breaker(call, caplog):
+    error = RuntimeError("secret text")
+    agent, model, layer = build(error, "予備")
+    assert {call(agent.invoke, HELLO)["messages"][-1].text for _ in range(7)} == {"予備"}
+    assert (len(model.calls), story(layer)[0]) == (5, ("fallback", "spare", "switched", "RuntimeError"))
+    assert "RuntimeError" in caplog.text
+    assert "secret" not in caplog.text
+
+    with pytest.raises(RuntimeError) as caught:
+        call(build(error)[0].invoke, HELLO)
+    assert caught.value is error
+
+
+def test_the_error_of_a_layer_inside_is_not_the_models(call):
+    class Broken(AgentMiddleware):
+        def wrap_model_call(self, request, handler):
+            raise RuntimeError
+
+        async def awrap_model_call(self, request, handler):
+            raise RuntimeError
+
+    _, model, layer = build("はい", "予備")
+    with pytest.raises(RuntimeError):
+        call(create_agent(model, middleware=[layer, Broken()]).invoke, HELLO)
+    assert (story(layer), layer.circuits()[0].failures) == ([], 0)
+
+
+def test_a_fallback_that_cannot_take_the_request_leaves_it_to_the_next(call, clock):
+    agent, _, _ = build(DOWN, NotImplementedError(), "三番目", clock=clock)
+    assert call(agent.invoke, HELLO)["messages"][-1].text == "三番目"
+
+
+@pytest.mark.parametrize(
+    "fields", [{"code": 429}, {"response": {"ResponseMetadata": {"HTTPStatusCode": 429}}}]
+)
+def test_a_status_is_read_where_other_clients_put_it(call, clock, fields):
+    agent, _, layer = build([type("ClientError", (Exception,), fields)(), "はい"], clock=clock)
+    call(agent.invoke, HELLO)
+    assert story(layer) == [("retry", "main", "scheduled", "rate_limit")]
 
 
 def test_a_refusal_is_told_from_bad_structured_output(call):

@@ -5,6 +5,7 @@ from email.utils import formatdate
 
 import pytest
 from langchain.agents import create_agent
+from langchain.chat_models import init_chat_model
 from langchain_anthropic.middleware import AnthropicPromptCachingMiddleware
 from langchain_core.messages import AIMessage, SystemMessage
 from langgraph.checkpoint.memory import InMemorySaver
@@ -224,3 +225,19 @@ def test_an_outage_is_an_error_response_and_the_thread_goes_on(call, server, pro
     assert (failed.status, failed.error.code) == ("error", "model_unavailable")
     assert call(invoke_agent, agent, "もう一度", failed.thread_id).message == "直りました"
     assert Fault().message not in failed.model_dump_json() + server.requests[-1].text
+
+
+def test_a_configurable_model_is_retried_once_over_and_has_a_breaker_for_each_choice(call, clock, server):
+    server.script = Fault(529)
+    model = init_chat_model(
+        NAMES["anthropic"], base_url=server.url, api_key="test", configurable_fields=["model"]
+    )
+    layer = ResilienceMiddleware(fallback_models=[spare()], clock=clock)
+    agent = create_agent(model, [search], middleware=[layer])
+    for name in ("claude-sonnet-4-6", "claude-haiku-4-5"):
+        call(agent.invoke, HELLO, {"configurable": {"model": name}})
+    assert len(server.requests) == 6
+    assert [(c.model, c.failures) for c in layer.circuits()[:2]] == [
+        ("claude-sonnet-4-6", 3),
+        ("claude-haiku-4-5", 3),
+    ]

@@ -435,6 +435,8 @@ def test_a_misspelt_always_include_is_reported_once(thread, caplog):
         {"max_tools": True},
         {"max_candidates": "9"},
         {"timeout": 0},
+        {"timeout": float("inf")},
+        {"timeout": 1e12},
         {"ranker": "bm25"},
         {"system_prompt": None},
         {"always_include": [1]},

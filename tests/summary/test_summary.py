@@ -169,6 +169,8 @@ def test_an_overflow_that_no_summary_can_cure_is_raised(call, thread):
         (AIMessage("途中", response_metadata={"stop_reason": "max_tokens"}), "UnusableSummaryError"),
         (AIMessage("途中", response_metadata={"finish_reason": "MAX_TOKENS"}), "UnusableSummaryError"),
         (AIMessage("途中", response_metadata={"status": "incomplete"}), "UnusableSummaryError"),
+        (AIMessage("途中", response_metadata={"normalized_finish_reason": "length"}), "UnusableSummaryError"),
+        (AIMessage("できません", additional_kwargs={"refusal": "No."}), "UnusableSummaryError"),
     ],
 )
 def test_a_failed_summary_changes_nothing_and_waits_for_the_next_turn(call, thread, failure, reason):

@@ -1,31 +1,38 @@
 """Model clients, as the kit calls them."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, cast
 
 from langchain.chat_models import init_chat_model
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage
-from langchain_core.runnables import RunnableBinding
+from langchain_core.runnables import Runnable, RunnableBinding
 from langgraph.constants import TAG_NOSTREAM
 
 from lc_middleware_kit._core.io import IO
+from lc_middleware_kit._core.patience import Patience
 from lc_middleware_kit._core.recent import Recent
 from lc_middleware_kit._core.timeouts import TimeLimiter
-from lc_middleware_kit._core.upstream import client_kind, sdk_attributes, sdk_client_behind
+from lc_middleware_kit._core.upstream import as_configured, client_kind, sdk_attributes, sdk_client_behind
 from lc_middleware_kit._core.usage import Usage, spend
+from lc_middleware_kit.errors import ConfigurationError
 
 _CLIENTS_REMEMBERED = 128
+_NAME_FIELDS = ("model_name", "model", "model_id")
 # Behind a gateway these take a stream that was cut off for a whole reply, unless told otherwise.
 _END_STREAMS_WITH_A_REASON = ("anthropic-chat", "openai-chat", "azure-openai-chat")
 
 
 def load_model(model: str | BaseChatModel) -> BaseChatModel:
+    if not isinstance(model, str | Runnable):
+        raise ConfigurationError(f"model must be a chat model or its name, not {type(model).__name__}.")
     return init_chat_model(model) if isinstance(model, str) else model
 
 
 def declared_name(model: BaseChatModel) -> str | None:
-    names = (getattr(model, field, None) for field in ("model_name", "model", "model_id"))
+    # Fields first: a pydantic model is slow to say that it lacks an attribute.
+    names = chain(map(vars(model).get, _NAME_FIELDS), (getattr(model, name, None) for name in _NAME_FIELDS))
     return next((name for name in names if name and isinstance(name, str)), None)
 
 
@@ -78,10 +85,11 @@ def _is_sdk_client(client: Any) -> bool:
 class SideCaller:
     """Makes a layer's own model calls: one attempt, with a timeout, metered, and out of the user's stream."""
 
-    def __init__(self, *, timeout: float) -> None:
+    def __init__(self, *, timeout: float | None) -> None:
         self._timeout = timeout
         self._clients = Clients(timeout)
         self._limiter = TimeLimiter()
+        self._patience = Patience(timeout)
 
     async def ask(
         self,
@@ -91,15 +99,17 @@ class SideCaller:
         *,
         tools: Sequence[dict[str, Any]] = (),
     ) -> AIMessage:
-        client = self._clients.single_shot(model, io)
-        bound = client.bind_tools(tools) if tools else client
-        reply = await self._limiter.run(
-            lambda: io.call(bound.invoke, bound.ainvoke, messages, {"tags": [TAG_NOSTREAM]}),
-            self._timeout,
-            io,
-        )
+        model = as_configured(model)
+        with self._patience.waiting_for(model_name(model)):
+            client = self._clients.single_shot(model, io)
+            bound = client.bind_tools(tools) if tools else client
+            reply = await self._limiter.run(
+                lambda: io.call(bound.invoke, bound.ainvoke, messages, {"tags": [TAG_NOSTREAM]}),
+                self._timeout,
+                io,
+            )
         sign(reply, model)
-        spend(Usage.of(reply))
+        spend(Usage.of(reply, messages))
         return reply
 
 

@@ -23,8 +23,8 @@ class ModelRestingError(KitError):
 class Patience:
     """Rests a model that keeps timing out. Errors that come quickly cost nothing, and do not count."""
 
-    def __init__(self, timeout: float) -> None:
-        self._rest = timeout * _REST_IN_TIMEOUTS
+    def __init__(self, timeout: float | None) -> None:
+        self._rest = (timeout or 0) * _REST_IN_TIMEOUTS
         self._timeouts: Recent[str, tuple[int, float]] = Recent(_MODELS_REMEMBERED)
 
     @contextmanager

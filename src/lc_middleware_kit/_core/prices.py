@@ -16,6 +16,11 @@ class Rates(NamedTuple):
     cache_write: float
 
 
+def load_prices() -> None:
+    """Read the price list now. It takes some tenths of a second, which a turn should not wait for."""
+    _tiers("", 0)
+
+
 def rates_of(model: str, input_tokens: int) -> Rates | None:
     """The rates for a prompt of this size, or None when the model's price is unknown."""
     for above, rates in _tiers(model, int(time.time() // 60)):

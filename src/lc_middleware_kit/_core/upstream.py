@@ -10,6 +10,7 @@ from typing import Any, cast
 from langchain.agents import create_agent
 from langchain.agents.middleware import ModelRequest, ToolRetryMiddleware
 from langchain.agents.middleware.model_fallback import _sanitize_request_for_fallback
+from langchain.chat_models.base import _ConfigurableModel
 from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import var_child_runnable_config
@@ -166,6 +167,12 @@ def stack_being_built() -> list[Any]:
 def first_step(config: RunnableConfig) -> int:
     """From a node's config, the step at which this run of the graph began. A resume is a new run."""
     return int(config["configurable"][CONFIG_KEY_SCRATCHPAD].stop - config["recursion_limit"])
+
+
+def as_configured(model: BaseChatModel) -> BaseChatModel:
+    """The real model that `init_chat_model(configurable_fields=...)` stands for in this run."""
+    given = cast("object", model)
+    return cast("BaseChatModel", given._model()) if type(given) is _ConfigurableModel else model
 
 
 def client_kind(model: BaseChatModel) -> str:

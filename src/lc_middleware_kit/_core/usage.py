@@ -1,14 +1,15 @@
 """Token use that no response shows: discarded attempts, summaries and selections."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import cast
 
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, BaseMessage
 
 from lc_middleware_kit._core.prices import rates_of
+from lc_middleware_kit._core.tokens import count_message
 
 # Anthropic's client reports cache writes under one of these, by how long the entry lives.
 _CACHE_WRITES = ("cache_creation", "ephemeral_5m_input_tokens", "ephemeral_1h_input_tokens")
@@ -25,15 +26,24 @@ class Usage:
     output_tokens: int
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
+    unreported: Sequence[BaseMessage] = field(default=(), repr=False, compare=False)
+    """What was sent and then the reply, if the server gave no counts."""
 
     @classmethod
-    def of(cls, reply: AIMessage) -> "Usage":
+    def of(cls, reply: AIMessage, sent: Sequence[BaseMessage] = ()) -> "Usage":
         model = reply.response_metadata.get("model_name")
-        if not (used := reply.usage_metadata):
-            return cls(model, 0, 0)
+        if not (used := reply.usage_metadata) or not used["input_tokens"]:
+            return cls(model, 0, used["output_tokens"] if used else 0, unreported=[*sent, reply])
         parts = cast("dict[str, int | None]", used.get("input_token_details") or {})
         written = sum(parts.get(key) or 0 for key in _CACHE_WRITES)
         return cls(model, used["input_tokens"], used["output_tokens"], parts.get("cache_read") or 0, written)
+
+    def or_estimate(self) -> "Usage":
+        """Some servers report no usage, above all in a stream. A limit has to hold there too."""
+        if not self.unreported:
+            return self
+        *sent, written = map(count_message, self.unreported)
+        return Usage(self.model, sum(sent), self.output_tokens or written)
 
     def cost(self) -> float | None:
         """US dollars, or None when the price is unknown."""

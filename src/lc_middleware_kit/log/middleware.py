@@ -12,6 +12,7 @@ from lc_middleware_kit._core.io import IO
 from lc_middleware_kit._core.layer import CallModel, CallTool, ModelLayer, ModelResult, ToolLayer, ToolResult
 from lc_middleware_kit._core.models import model_name
 from lc_middleware_kit._core.notes import error_kind, notes, outcome_of, tool_messages
+from lc_middleware_kit._core.prices import load_prices
 from lc_middleware_kit._core.recent import Recent
 from lc_middleware_kit._core.usage import Usage, metered
 from lc_middleware_kit.log.events import UNKNOWN_TOOL, Event, spending
@@ -34,6 +35,7 @@ class ExecutionLogMiddleware(ModelLayer, ToolLayer):
 
     def __init__(self, log: ExecutionLog | None = None) -> None:
         self.log = own_or_given(log)
+        load_prices()
         # Middleware may offer tools that the graph does not know. Their names are no invention of a model.
         self._offered: Recent[str, bool] = Recent(10_000)
 
@@ -42,8 +44,7 @@ class ExecutionLogMiddleware(ModelLayer, ToolLayer):
         with metered() as spent, watching(self.log) as inside:
 
             def record(name: str, outcome: str, **details: Any) -> None:
-                duration = perf_counter() - started  # Before pricing, whose first use is slow.
-                own = _own_share(spending(spent), duration, inside)
+                own = _own_share(spending(spent), perf_counter() - started, inside)
                 self.log.record(request, "model_call", name, outcome, **own, **details)
 
             try:

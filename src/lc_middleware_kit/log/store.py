@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Iterable
 from copy import copy
 from typing import Any, TypeAlias, get_args
 
+from lc_middleware_kit._core.checks import whole
 from lc_middleware_kit._core.recent import Recent
 from lc_middleware_kit._core.turn import Request, thread_id, turn_id
 from lc_middleware_kit.errors import ConfigurationError
@@ -33,8 +34,7 @@ class ExecutionLog:
     """
 
     def __init__(self, *, max_events: int = 10_000, sinks: Iterable[Sink] = ()) -> None:
-        if type(max_events) is not int or max_events < 1:
-            raise ConfigurationError(f"max_events must be a whole number from 1 up, not {max_events!r}.")
+        whole("max_events", max_events, 1)
         self._sinks = _checked(sinks)
         self._failing: set[int] = set()
         self._lock = threading.Lock()

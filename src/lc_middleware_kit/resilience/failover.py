@@ -4,7 +4,7 @@ import logging
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain_core.language_models import BaseChatModel
@@ -18,8 +18,8 @@ from lc_middleware_kit._core.usage import Usage, spend
 from lc_middleware_kit.log import ExecutionLog
 from lc_middleware_kit.resilience.backoff import Backoff
 from lc_middleware_kit.resilience.breaker import Breaker
-from lc_middleware_kit.resilience.errors import ModelAccessError, ModelCallError, ModelUnavailableError
-from lc_middleware_kit.resilience.faults import INVALID, OVERFLOW, Fault, asked_wait, fault_in, fault_of
+from lc_middleware_kit.resilience.errors import ModelAccessError, ModelUnavailableError
+from lc_middleware_kit.resilience.faults import OVERFLOW, REFUSAL, Fault, asked_wait, fault_in, fault_of
 from lc_middleware_kit.resilience.portable import for_fallback, readable_by
 
 # The longest `Retry-After` that is worth waiting for while another model could answer.
@@ -75,8 +75,8 @@ class Failover:
             if not isinstance(result, Failure):
                 return result
             self._failures.append(result)
-            # What a fallback rejects may be a request that only its own provider cannot take.
-            goes_on = result.fault.fall_back or (result.fault is INVALID and route is not self.routes[0])
+            # What a fallback cannot take, such as tools, the next one may.
+            goes_on = result.fault.fall_back or (result.fault is not REFUSAL and route is not self.routes[0])
             if not goes_on or self._now() >= end:
                 break
         raise self._error()
@@ -134,8 +134,8 @@ class Failover:
             reply = getattr(error, "ai_message", None) or getattr(error, "raw_message", None)
             if isinstance(reply, AIMessage):
                 sign(reply, route.model)
-                spend(Usage.of(reply))
-                fault = fault or fault_in(reply)
+                spend(Usage.of(reply, request.messages))
+                fault = fault if fault and fault.raises else fault_in(reply) or fault
             if fault is None:
                 raise
             return self._failed(route, fault, error)
@@ -143,7 +143,7 @@ class Failover:
             if isinstance(reply, AIMessage):
                 sign(reply, route.model)
                 if response.structured_response is None and (fault := fault_in(reply)):
-                    spend(Usage.of(reply))
+                    spend(Usage.of(reply, request.messages))
                     return self._failed(route, fault, None)
         if route.breaker.note_success():
             self._record("circuit", route, "closed")
@@ -161,8 +161,8 @@ class Failover:
         asked = asked_wait(error, self.policy.backoff.clock.time()) or 0.0
         if fault.blames_model and route.breaker.note_failure(asked if asked > _PATIENCE else None):
             self._record("circuit", route, "open", reason=fault.reason)
-        if fault.raises is ModelAccessError:
-            # A fallback would hide this, and it does not pass by itself.
+        if fault.raises in (ModelAccessError, None):
+            # A fallback would hide this, and it may not pass by itself.
             logger.warning("The model %s cannot be used: %s.", route.breaker.name, fault.reason)
         return Failure(route.breaker.name, fault, error)
 
@@ -171,15 +171,18 @@ class Failover:
             reason = self._failures[-1].fault.reason if self._failures else "circuit_open"
             self._record("fallback", route, "switched", reason=reason)
 
-    def _error(self) -> ModelCallError:
+    def _error(self) -> Exception:
         """The error that tells the caller most: one that it can act on, else one that may pass."""
         failures = self._failures
         telling = [
             *(f for f in failures if not f.fault.fall_back),
             *(f for f in failures if f.fault is OVERFLOW),
             *(f for f in failures if f.fault.raises is ModelUnavailableError),
+            *(f for f in failures if f.fault.raises),
             *failures,
         ][0]
+        if telling.fault.raises is None:
+            return cast("Exception", telling.error)
         error = telling.fault.raises([(f.model, f.fault.reason) for f in failures])
         error.__cause__ = telling.error
         return error

@@ -4,19 +4,23 @@ SDK errors are known by their attributes and class names, so that no SDK has to 
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
+from traceback import walk_tb
 from types import MappingProxyType
 from typing import Any
 
 from langchain.agents.middleware import PIIDetectionError
 from langchain_core import exceptions as stock
+from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.tools import ToolException
 from langgraph.errors import GraphBubbleUp, is_invalid_resume
 
+from lc_middleware_kit._core.endings import endings_of, is_refusal
+from lc_middleware_kit._core.notes import error_kind
 from lc_middleware_kit._core.repair import is_thinking
 from lc_middleware_kit.errors import KitError
 from lc_middleware_kit.resilience.errors import (
@@ -31,10 +35,10 @@ from lc_middleware_kit.resilience.errors import (
 
 @dataclass(frozen=True)
 class Fault:
-    """One way for an attempt to fail."""
+    """One way for an attempt to fail. Without `raises`, the error is unknown and is raised as it is."""
 
     reason: str
-    raises: type[ModelCallError] = ModelUnavailableError
+    raises: type[ModelCallError] | None = ModelUnavailableError
     retry: bool = True
     fall_back: bool = True
     blames_model: bool = True
@@ -120,7 +124,7 @@ _CONNECTION_CLASSES = frozenset(
 )
 # The names that every Python database driver uses.
 _LASTING_IN_SQL = frozenset({"DataError", "IntegrityError", "NotSupportedError", "ProgrammingError"})
-_LASTING_TOOL_ERRORS = (
+_LASTING_ERRORS = (
     ArithmeticError,
     AssertionError,
     AttributeError,
@@ -148,7 +152,7 @@ def is_signal(error: Exception) -> bool:
 
 
 def fault_of(error: Exception) -> Fault | None:
-    """What a model call's error means, or None if it is not the provider's."""
+    """What a model call's error means, or None if it is not the model's."""
     if is_signal(error):
         return None
     if isinstance(error, stock.ContextOverflowError):
@@ -157,7 +161,10 @@ def fault_of(error: Exception) -> Fault | None:
         return REFUSAL
     fault = _fault_by_status(error) or _fault_by_class(error)
     if fault is None:
-        return None
+        if not _came_from_a_model(error):
+            return None
+        is_outage = may_pass(error)  # A fallback must not hide a bug.
+        return Fault(error_kind(error), None, retry=False, fall_back=is_outage, blames_model=is_outage)
     said = f"{getattr(error, 'code', '')} {getattr(error, 'body', '')} {error}"
     if fault in (RATE_LIMIT, INVALID, SERVER_ERROR) and any(sign in said for sign in _BILLING_SIGNS):
         return BILLING
@@ -166,33 +173,22 @@ def fault_of(error: Exception) -> Fault | None:
 
 def fault_in(reply: AIMessage) -> Fault | None:
     """What is wrong with a reply that came without an error."""
-    about, extras = reply.response_metadata, reply.additional_kwargs
-    endings = [about.get(key) for key in ("normalized_finish_reason", "finish_reason", "stop_reason")]
-    blocks = [reply.content] if isinstance(reply.content, str) else reply.content
-    if (
-        "refusal" in endings
-        or "content_filter" in endings
-        or extras.get("refusal")
-        or any(isinstance(block, dict) and block.get("type") == "refusal" for block in blocks)
-    ):
+    if is_refusal(reply):
         return REFUSAL
-    if (
-        reply.tool_calls
-        or reply.invalid_tool_calls
-        or extras.get("audio")
-        or any(map(_says_something, blocks))
-    ):
+    blocks = [reply.content] if isinstance(reply.content, str) else reply.content
+    calls = reply.tool_calls or reply.invalid_tool_calls
+    if calls or reply.additional_kwargs.get("audio") or any(map(_says_something, blocks)):
         return None
-    return OVERFLOW if "context_exceeded" in endings else EMPTY
+    return OVERFLOW if "context_exceeded" in endings_of(reply) else EMPTY
 
 
 def may_pass(error: Exception) -> bool:
-    """Whether a tool that raised this may work a moment later."""
+    """Whether whatever raised this may work a moment later."""
     if isinstance(verdict := getattr(error, "is_retryable", None), bool):
         return verdict
     fault = _fault_by_status(error) or _fault_by_class(error)
     if fault is None:
-        return not isinstance(error, _LASTING_TOOL_ERRORS) and _LASTING_IN_SQL.isdisjoint(_classes(error))
+        return not isinstance(error, _LASTING_ERRORS) and _LASTING_IN_SQL.isdisjoint(_classes(error))
     # From a business API, 409 means that the thing exists or has changed.
     return fault.retry and fault is not CONFLICT
 
@@ -217,21 +213,27 @@ def asked_wait(error: BaseException | None, now: float) -> float | None:
     return None
 
 
+def _came_from_a_model(error: Exception) -> bool:
+    """False for the error of a layer inside, which another model would not mend."""
+    frames = walk_tb(error.__traceback__)
+    return any(isinstance(frame.f_locals.get("self"), BaseChatModel) for frame, _ in frames)
+
+
 def _fault_by_status(error: Exception) -> Fault | None:
+    status = next((value for value in _statuses(error) if isinstance(value, int) and value < 600), 0)
+    return _BY_STATUS.get(status, INVALID if status < 500 else SERVER_ERROR) if status >= 400 else None
+
+
+def _statuses(error: Exception) -> Iterator[object]:
+    """The places where clients put an HTTP status."""
     response = getattr(error, "response", None)
-    given = (
-        getattr(holder, name, None) for holder in (error, response) for name in ("status_code", "status")
-    )
-    status = next((value for value in (*given, _gateway_code(error)) if isinstance(value, int)), None)
-    if status is None or status < 400:
-        return None
-    return _BY_STATUS.get(status, INVALID if status < 500 else SERVER_ERROR)
-
-
-def _gateway_code(error: Exception) -> object:
-    """A gateway may answer 200 with an error in the body, which `ChatOpenAI` raises as a `ValueError`."""
-    body = error.args[0] if type(error) is ValueError and error.args else None
-    return body.get("code") if isinstance(body, dict) else None
+    for holder in (error, response):
+        yield from (getattr(holder, name, None) for name in ("status_code", "status", "code"))
+    if isinstance(response, dict):  # boto3
+        yield response.get("ResponseMetadata", {}).get("HTTPStatusCode")
+    # A gateway may answer 200 with an error in the body, which `ChatOpenAI` raises as a `ValueError`.
+    if type(error) is ValueError and error.args and isinstance(error.args[0], dict):
+        yield error.args[0].get("code")
 
 
 def _fault_by_class(error: Exception) -> Fault | None:

@@ -10,6 +10,7 @@ from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.config import get_config
 
+from lc_middleware_kit._core.checks import number, whole
 from lc_middleware_kit._core.io import IO
 from lc_middleware_kit._core.layer import (
     CallModel,
@@ -22,15 +23,14 @@ from lc_middleware_kit._core.layer import (
 )
 from lc_middleware_kit._core.models import declared_name, model_name
 from lc_middleware_kit._core.notes import annotate, answer, tool_messages
+from lc_middleware_kit._core.prices import load_prices
 from lc_middleware_kit._core.recent import Recent
-from lc_middleware_kit._core.tokens import count_message
 from lc_middleware_kit._core.turn import Request
 from lc_middleware_kit._core.upstream import checkpointer_of
 from lc_middleware_kit._core.usage import Usage, metered
 from lc_middleware_kit.errors import ConfigurationError, LimitReachedError
 from lc_middleware_kit.log.store import ExecutionLog, own_or_given
 from lc_middleware_kit.resilience.budget import THREAD, Budget, Unsaved, thread_part
-from lc_middleware_kit.resilience.checks import number, whole
 from lc_middleware_kit.resilience.prices import Prices
 from lc_middleware_kit.resilience.tally import (
     KEY,
@@ -110,6 +110,8 @@ class LimitsMiddleware(ModelLayer, ToolLayer):
         self._counters = {name.removeprefix(THREAD) for name in self._maxima}
         self._is_metered = not self._counters.isdisjoint(_SPENDING)
         self._prices = Prices(prices or {})
+        if "cost" in self._counters:
+            load_prices()
         self._unsaved: Recent[Hashable, Unsaved] = Recent(_THREADS_REMEMBERED)
 
     def named_tools(self) -> Mapping[str, Collection[str]]:
@@ -145,7 +147,7 @@ class LimitsMiddleware(ModelLayer, ToolLayer):
         with metered() as spent:
             try:
                 response = await call(request)
-                spent += (self._usage(request, m) for m in response.result if isinstance(m, AIMessage))
+                spent += (_usage(request, m) for m in response.result if isinstance(m, AIMessage))
             except BaseException:
                 budget.add("model_calls", -1)
                 raise
@@ -183,17 +185,9 @@ class LimitsMiddleware(ModelLayer, ToolLayer):
                 unsaved.turn, unsaved.used = tally["turn"], thread_part(unsaved.used)
         return Budget(self._maxima, tally["used"], unsaved)
 
-    def _usage(self, request: ModelRequest[Any], reply: AIMessage) -> Usage:
-        usage = Usage.of(reply)
-        if not usage.input_tokens and self._is_metered:
-            # Some servers report no usage, above all in a stream. A limit has to hold there too.
-            sent = [*filter(None, [request.system_message]), *request.messages]
-            usage = replace(
-                usage, input_tokens=sum(map(count_message, sent)), output_tokens=count_message(reply)
-            )
-        return usage if usage.model else replace(usage, model=model_name(request.model))
-
     def _charge(self, budget: Budget, spent: Sequence[Usage]) -> None:
+        if self._is_metered:
+            spent = [usage.or_estimate() for usage in spent]
         budget.add("tokens", sum(usage.input_tokens + usage.output_tokens for usage in spent))
         if "cost" in self._counters:
             budget.add("cost", sum(map(self._prices.cost, spent)))
@@ -209,6 +203,11 @@ class LimitsMiddleware(ModelLayer, ToolLayer):
                 refused[str(asked["id"])] = limit
                 self.log.record(request, "limit", limit, "refused")
         return refused
+
+
+def _usage(request: ModelRequest[Any], reply: AIMessage) -> Usage:
+    usage = Usage.of(reply, [*filter(None, [request.system_message]), *request.messages])
+    return usage if usage.model else replace(usage, model=model_name(request.model))
 
 
 def _maxima(

@@ -11,6 +11,7 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import RunnableBinding
 from pydantic import SecretStr
 
+from lc_middleware_kit._core.checks import number, time_limit, whole
 from lc_middleware_kit._core.clock import Clock
 from lc_middleware_kit._core.io import IO
 from lc_middleware_kit._core.layer import CallModel, CallTool, ModelLayer, ModelResult, ToolLayer, ToolResult
@@ -20,11 +21,11 @@ from lc_middleware_kit._core.options import Names, names
 from lc_middleware_kit._core.recent import Recent
 from lc_middleware_kit._core.repair import answer_open_calls, outcome_unknown
 from lc_middleware_kit._core.timeouts import TimeLimiter, TimeLimitError
+from lc_middleware_kit._core.upstream import as_configured
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.log.store import ExecutionLog, own_or_given
 from lc_middleware_kit.resilience.backoff import Backoff
 from lc_middleware_kit.resilience.breaker import Breaker, Circuit
-from lc_middleware_kit.resilience.checks import number, time_limit, whole
 from lc_middleware_kit.resilience.failover import Failover, Policy, Route, logger
 from lc_middleware_kit.resilience.faults import is_signal, is_timeout, may_pass
 
@@ -120,7 +121,9 @@ class ResilienceMiddleware(ModelLayer, ToolLayer):
     async def _around_model(self, request: ModelRequest[Any], call: CallModel, io: IO) -> ModelResult:
         if (messages := answer_open_calls(request.messages)) is not request.messages:
             request = request.override(messages=messages)
-        model, key = request.model, _identity(request.model)
+        if (model := as_configured(request.model)) is not request.model:
+            request = request.override(model=model)
+        key = _identity(model)
         breaker = self._breakers.get(key) or self._breakers.setdefault(key, self._new_breaker(model))
         routes = [Route(model, breaker), *(route for route in self._fallbacks if route.model is not model)]
         return await Failover(self._policy, routes, request, call, io).response()
@@ -157,7 +160,7 @@ def _identity(model: BaseChatModel) -> Hashable:
     """The same for a model that is built anew for each call, and different for another endpoint or key."""
     access = [
         value
-        for field, value in vars(getattr(model, "bound", model)).items()
+        for field, value in vars(vars(model).get("bound", model)).items()
         if type(value) is SecretStr or (type(value) is str and field.endswith(_ADDRESS_FIELDS))
     ]
     return type(model), model_name(model), hash(tuple(access))

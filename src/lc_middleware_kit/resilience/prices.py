@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
+from lc_middleware_kit._core.checks import number
 from lc_middleware_kit._core.usage import Usage
 from lc_middleware_kit.errors import ConfigurationError
-from lc_middleware_kit.resilience.checks import number
 
 _MILLION = 1_000_000
 

@@ -14,7 +14,6 @@ from langgraph.errors import GraphBubbleUp
 from lc_middleware_kit._core.io import IO
 from lc_middleware_kit._core.models import SideCaller, model_name
 from lc_middleware_kit._core.notes import error_kind
-from lc_middleware_kit._core.patience import Patience
 from lc_middleware_kit._core.timeouts import TimeLimiter
 from lc_middleware_kit._core.usage import Usage
 from lc_middleware_kit.selection.question import Conversation, answer_form, question
@@ -47,11 +46,10 @@ class Chooser:
     max_tools: int
     max_candidates: int
     ranker: ToolRanker
-    timeout: float
+    timeout: float | None
 
     def __post_init__(self) -> None:
         self._caller = SideCaller(timeout=self.timeout)
-        self._patience = Patience(self.timeout)
         self._limiter = TimeLimiter()
 
     async def choose(
@@ -85,8 +83,7 @@ class Chooser:
             menu = [tool for tool in candidates if tool.name in shortlist]
             fallback = best[: max(_FALLBACK_TOOLS, self.max_tools)]
         try:
-            with self._patience.waiting_for(model_name(model)):
-                reply = await self._ask(model, conversation, menu, given, io)
+            reply = await self._ask(model, conversation, menu, given, io)
         except GraphBubbleUp:
             raise
         except Exception as error:

@@ -71,7 +71,8 @@ def question(
     form = _FORM.format(limit=limit, menu="\n".join(lines))
     ask = conversation.latest
     if conversation.transcript:
-        ask = f"Earlier in the conversation:\n{conversation.transcript}\n\nChoose the tools for this message:\n{ask}"
+        earlier = f"Earlier in the conversation:\n{conversation.transcript}"
+        ask = f"{earlier}\n\nChoose the tools for this message:\n{ask}"
     return [SystemMessage(f"{guidance}\n{form}"), HumanMessage(ask)]
 
 

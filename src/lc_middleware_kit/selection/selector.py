@@ -7,9 +7,9 @@ from typing import Any
 
 from langchain.agents.middleware import ModelRequest, ToolCallRequest
 from langchain_core.language_models import BaseChatModel
-from langchain_core.runnables import Runnable
 from langchain_core.tools import BaseTool
 
+from lc_middleware_kit._core.checks import time_limit, whole
 from lc_middleware_kit._core.io import IO
 from lc_middleware_kit._core.layer import (
     CallModel,
@@ -24,6 +24,7 @@ from lc_middleware_kit._core.models import load_model
 from lc_middleware_kit._core.notes import answer
 from lc_middleware_kit._core.options import Names, names
 from lc_middleware_kit._core.prefix import drop_stale_thinking, stamp_thinking
+from lc_middleware_kit._core.prices import load_prices
 from lc_middleware_kit._core.recent import Recent
 from lc_middleware_kit._core.stored import read_state
 from lc_middleware_kit._core.turn import thread_id
@@ -66,7 +67,7 @@ class LoggingToolSelectorMiddleware(ModelLayer, ToolLayer):
         ranker: Shortlists a large catalogue. The default ranks by keywords.
         ranker_only: Choose with the ranker, with no model call.
         max_candidates: A catalogue with more tools than this is shortlisted to this many.
-        timeout: Seconds to wait for the model, and for the ranker's encoder.
+        timeout: Seconds to wait for the model, and for the ranker's encoder, or None for no limit.
         log: Where to record `selection` events. The default is a log of its own.
 
     Attributes:
@@ -85,20 +86,13 @@ class LoggingToolSelectorMiddleware(ModelLayer, ToolLayer):
         ranker: ToolRanker | None = None,
         ranker_only: bool = False,
         max_candidates: int = 100,
-        timeout: float = 10,
+        timeout: float | None = 10,
         log: ExecutionLog | None = None,
     ) -> None:
-        for option, count in (("max_tools", max_tools), ("max_candidates", max_candidates)):
-            if type(count) is not int or count < 1:
-                raise ConfigurationError(f"{option} must be a whole number from 1 up, not {count!r}.")
-        if not isinstance(timeout, int | float) or not timeout > 0:
-            raise ConfigurationError(f"timeout must be a number of seconds above 0, not {timeout!r}.")
         if not isinstance(system_prompt, str):
             raise ConfigurationError(f"system_prompt must be a string, not {type(system_prompt).__name__}.")
         if ranker is not None and not isinstance(ranker, ToolRanker):
             raise ConfigurationError("ranker must be a ToolRanker, such as ToolRanker(embeddings=...).")
-        if not isinstance(model, str | Runnable | None):
-            raise ConfigurationError(f"model must be a chat model or its name, not {type(model).__name__}.")
         if ranker_only and model is not None:
             raise ConfigurationError("ranker_only=True calls no model. Leave out one of the two options.")
         self.log = own_or_given(log)
@@ -109,11 +103,13 @@ class LoggingToolSelectorMiddleware(ModelLayer, ToolLayer):
             model=None if model is None else load_model(model),
             ranker_only=ranker_only,
             guidance=system_prompt,
-            max_tools=max_tools,
-            max_candidates=max(max_candidates, max_tools),
+            max_tools=whole("max_tools", max_tools, 1),
+            max_candidates=max(whole("max_candidates", max_candidates, 1), max_tools),
             ranker=ranker or ToolRanker(),
-            timeout=timeout,
+            timeout=time_limit("timeout", timeout),
         )
+        if not ranker_only:
+            load_prices()
         self._offered: Recent[str | None, tuple[str, ...]] = Recent(_THREADS_REMEMBERED)
         # State is written only when a step ends. This carries a choice to a step's retry or replay.
         self._by_step: Recent[str, Selection] = Recent(_STEPS_REMEMBERED)

@@ -9,14 +9,15 @@ from langchain.agents.middleware.types import PrivateStateAttr
 from langchain_core.exceptions import ContextOverflowError
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AnyMessage
-from langchain_core.runnables import Runnable
 from langgraph.errors import GraphBubbleUp
 
+from lc_middleware_kit._core.checks import time_limit, whole
 from lc_middleware_kit._core.io import IO
 from lc_middleware_kit._core.layer import CallModel, ModelLayer, ModelResult, with_update
 from lc_middleware_kit._core.models import load_model, model_name
 from lc_middleware_kit._core.notes import error_kind
 from lc_middleware_kit._core.prefix import stamp_thinking
+from lc_middleware_kit._core.prices import load_prices
 from lc_middleware_kit._core.recent import Recent
 from lc_middleware_kit._core.stored import LATE_RESULTS, read_state
 from lc_middleware_kit._core.tokens import count_message
@@ -55,7 +56,7 @@ class SummaryMiddleware(ModelLayer):
         summarize_at: The size of history, in estimated tokens, past which to summarise.
         keep: The newest history to send as it is: `("tokens", n)` or `("messages", n)`. The default
             is a quarter of `summarize_at`.
-        timeout: Seconds to wait for each call of `model`.
+        timeout: Seconds to wait for each call of `model`, or None for no limit.
         log: Where to record `summary` events. The default is a log of its own.
 
     Attributes:
@@ -70,22 +71,15 @@ class SummaryMiddleware(ModelLayer):
         *,
         summarize_at: int = 50_000,
         keep: Keep | None = None,
-        timeout: float = 120,
+        timeout: float | None = 120,
         log: ExecutionLog | None = None,
     ) -> None:
-        if type(summarize_at) is not int or summarize_at < 1:
-            raise ConfigurationError(
-                f"summarize_at must be a number of tokens from 1 up, not {summarize_at!r}."
-            )
-        if not isinstance(timeout, int | float) or not timeout > 0:
-            raise ConfigurationError(f"timeout must be a number of seconds above 0, not {timeout!r}.")
-        if not isinstance(model, str | Runnable):
-            raise ConfigurationError(f"model must be a chat model or its name, not {type(model).__name__}.")
         self.log = own_or_given(log)
         self._model = load_model(model)
-        self._summarize_at = summarize_at
+        self._summarize_at = whole("summarize_at", summarize_at, 1)
         self._keep = _checked(keep, summarize_at)
-        self._writer = Writer(self._model, timeout, max(summarize_at, _PART_TOKENS))
+        self._writer = Writer(self._model, time_limit("timeout", timeout), max(summarize_at, _PART_TOKENS))
+        load_prices()
         self._counted: Recent[tuple[str | None, str | None], _Count] = Recent(_THREADS_REMEMBERED)
         self._failed: Recent[tuple[str | None, str | None], bool] = Recent(_THREADS_REMEMBERED)
         # State is written only when a step ends. This carries a summary over a failure or a pause.

@@ -7,9 +7,9 @@ from langchain_core.exceptions import ContextOverflowError
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AnyMessage, HumanMessage, SystemMessage
 
+from lc_middleware_kit._core.endings import endings_of, is_refusal
 from lc_middleware_kit._core.io import IO
-from lc_middleware_kit._core.models import SideCaller, model_name
-from lc_middleware_kit._core.patience import Patience
+from lc_middleware_kit._core.models import SideCaller
 from lc_middleware_kit._core.placeholders import PLACEHOLDER
 from lc_middleware_kit._core.tokens import count_text, readable
 from lc_middleware_kit.errors import KitError
@@ -29,17 +29,8 @@ _MAX_MESSAGE_CHARACTERS = 2_000_000
 _MAX_PLACEHOLDERS = 200
 _SMALLEST_PART = 500
 _OVERLAP = 100  # Characters that two parts share, so that a cut never destroys a placeholder or a number.
-_ENDINGS = ("stop_reason", "stopReason", "finish_reason", "done_reason", "status")
 _UNFINISHED = frozenset(
-    {
-        "max_tokens",
-        "length",
-        "incomplete",
-        "model_context_window_exceeded",
-        "refusal",
-        "content_filter",
-        "safety",
-    }
+    {"max_tokens", "length", "incomplete", "context_exceeded", "model_context_window_exceeded", "safety"}
 )
 # A surname and a given name stand side by side, and are of use only as a pair.
 _PLACEHOLDERS = re.compile(f"(?:{PLACEHOLDER.pattern})+")
@@ -55,10 +46,9 @@ class UnusableSummaryError(KitError):
 class Writer:
     """Folds a transcript into a summary, a part at a time."""
 
-    def __init__(self, model: BaseChatModel, timeout: float, part_tokens: int) -> None:
+    def __init__(self, model: BaseChatModel, timeout: float | None, part_tokens: int) -> None:
         self._model = model
         self._caller = SideCaller(timeout=timeout)
-        self._patience = Patience(timeout)
         window = (getattr(model, "profile", None) or {}).get("max_input_tokens")
         self._part_tokens = min(window // 2, 2 * part_tokens) if window else part_tokens
 
@@ -81,11 +71,9 @@ class Writer:
         so_far = f"<summary_so_far>\n{summary}\n</summary_so_far>\n\n" if summary else ""
         task = f"{so_far}<conversation>\n{part}\n</conversation>\n\nWrite the summary."
         messages = [SystemMessage(_INSTRUCTIONS), HumanMessage(task)]
-        with self._patience.waiting_for(model_name(self._model)):
-            reply = await self._caller.ask(self._model, messages, io)
+        reply = await self._caller.ask(self._model, messages, io)
         text = reply.text.rpartition("</think>")[2].strip()
-        endings = {str(reply.response_metadata.get(key)).lower() for key in _ENDINGS}
-        if not text or endings & _UNFINISHED:
+        if not text or is_refusal(reply) or endings_of(reply) & _UNFINISHED:
             raise UnusableSummaryError
         return text
 
