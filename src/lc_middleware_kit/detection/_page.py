@@ -27,8 +27,9 @@ class Page:
         return self._cells
 
     def cell(self, position: int) -> Cell | None:
-        cells = self.cells
-        index = bisect_left(cells, (position + 1,)) if cells else 0
+        if not (cells := self.cells):
+            return None
+        index = bisect_left(cells, (position + 1,))
         return cells[index - 1] if index and position < cells[index - 1].end else None
 
     def label(self, start: int, end: int) -> Label:

@@ -8,7 +8,7 @@ from lc_middleware_kit.detection._names.fields import field_names, names_a_thing
 from lc_middleware_kit.detection._names.hiragana import hiragana_names
 from lc_middleware_kit.detection._names.kanji import KANJI_RUN, kanji_names
 from lc_middleware_kit.detection._names.katakana import KATAKANA_RUN, katakana_names
-from lc_middleware_kit.detection._names.latin import latin_names
+from lc_middleware_kit.detection._names.latin import capitalized_names, lower_case_names
 from lc_middleware_kit.detection._names.lexicon import UNKNOWN, Lexicon, lexicon
 from lc_middleware_kit.detection._page import Page
 from lc_middleware_kit.detection._pattern import KANJI, pattern
@@ -16,21 +16,21 @@ from lc_middleware_kit.detection._pattern import KANJI, pattern
 _RUN = pattern(rf"[{KANJI}ァ-ヺ](?:(?<![ァ-ヺ]){KANJI_RUN}|(?<=[ァ-ヺ]){KATAKANA_RUN})")
 # Before these, a word deserves a look even if it is seldom a name.
 _CUE = pattern(rf" ?(?:さ[んま]|くん|ちゃん|と[申い言]|です)| [{KANJI}]")
-_LIST_JOINTS = frozenset((*"、・とや,/→&", ", ", "および", "及び", " and "))
-_ASIDE = pattern(r"\([^()\n]{1,8}\)")
+_LIST_JOINT = pattern(r"(?:\([^()\n]{1,8}\))?(?:、?および|及び|, | and |[、・とや,/→&])")
 _INITIALS = pattern(r"(?<![A-Za-z])(?:[A-Z][.・])+\Z")
 _ENDS_AN_ITEM = pattern(r"[とはが]|\W|\Z")
-_DOUBTFUL = -5
+_DOUBTFUL = -8
 
 
 def find_names(page: Page) -> Iterator[Finding]:
     text, words = page.text, lexicon()
-    candidates = [*_in_runs(page, words), *hiragana_names(text, words), *latin_names(text, words)]
+    candidates = [*_in_runs(page, words), *hiragana_names(text, words), *lower_case_names(text, words)]
+    if text != page.lowered:
+        candidates += capitalized_names(text, words)
     if " " in text:
         candidates += spaced_out_names(text, words)
     names = [name for name in candidates if name.score > 0]
-    doubtful = [name for name in candidates if _DOUBTFUL - 3 * (name.end - name.start == 1) < name.score <= 0]
-    if doubtful:
+    if doubtful := [name for name in candidates if _DOUBTFUL < name.score <= 0]:
         names += _backed_up(text, names, doubtful, words)
     names = [name for name in names if name.parts or not names_a_thing(page, name)]
     names += field_names(page, words, {name.start: name.end for name in names})
@@ -70,30 +70,22 @@ def _backed_up(
 ) -> Iterator[Candidate]:
     """Accept a doubtful word that is part of a name elsewhere, is listed beside one, or acts like one."""
     pieces = {text[start:end] for name in names for start, end in name.parts or [(name.start, name.end)]}
-    ends, starts = {_item_end(text, name.end) for name in names}, {name.start for name in names}
+    starts, followers = {name.start for name in names}, {_next_item(text, name.end) for name in names}
     for candidate in doubtful:
         score, start, end, _ = candidate
+        word, follower = text[start:end], _next_item(text, end)
         # 西 and 星 are frequent surnames, but far more frequent words.
-        fits_a_list = score > -4 or (end - start == 1 and _ENDS_AN_ITEM.match(text, end))
-        listed = fits_a_list and names and _is_beside(text, start, _item_end(text, end), starts, ends)
-        word = text[start:end]
-        if (
-            listed
-            or word in pieces
-            or score + clause_weight(text, start, end, words.entries.get(word, UNKNOWN)) > 0
+        is_listed = (start in followers or follower in starts) and (
+            score > -4 or (len(word) == 1 and _ENDS_AN_ITEM.match(text, end))
+        )
+        if is_listed or (
+            score > -5 and (word in pieces or score + clause_weight(text, start, end, words) > 0)
         ):
-            ends.add(_item_end(text, end))
+            followers.add(follower)
             yield candidate
 
 
-def _item_end(text: str, end: int) -> int:
-    aside = _ASIDE.match(text, end)
-    return aside.end() if aside else end
-
-
-def _is_beside(text: str, start: int, end: int, starts: set[int], ends: set[int]) -> bool:
-    return any(
-        (start - size in ends and text[start - size : start] in _LIST_JOINTS)
-        or (end + size in starts and text[end : end + size] in _LIST_JOINTS)
-        for size in (1, 2, 3, 5)
-    )
+def _next_item(text: str, end: int) -> int:
+    """Where the next item begins, if the word that ends here is in a list."""
+    joint = _LIST_JOINT.match(text, end)
+    return joint.end() if joint else -1

@@ -4,7 +4,7 @@ from functools import cache
 from typing import NamedTuple
 
 from lc_middleware_kit.detection._finding import Span
-from lc_middleware_kit.detection._names.lexicon import Entry
+from lc_middleware_kit.detection._names.lexicon import UNKNOWN, Entry, Lexicon
 from lc_middleware_kit.detection._names.neighbours import (
     AFTER,
     BEFORE,
@@ -143,9 +143,9 @@ def title_starts(text: str, start: int, end: int) -> set[int]:
     return starts
 
 
-def clause_weight(text: str, start: int, end: int, entry: Entry) -> float:
+def clause_weight(text: str, start: int, end: int, words: Lexicon) -> float:
     """What the rest of its clause adds: the word is written to, signs a letter, or does as people do."""
-    if entry.is_everyday:
+    if words.entries.get(text[start:end], UNKNOWN).is_everyday:
         return 0
     if _CORRESPONDENCE.match(text, end):
         return 5

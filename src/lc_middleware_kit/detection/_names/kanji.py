@@ -39,45 +39,56 @@ _NO_READING = (-NEVER, 0, 0, 0)
 
 
 def kanji_names(text: str, start: int, end: int, words: Lexicon) -> Iterator[Candidate]:
-    entries, run = words.entries, None
+    look_up, run = words.entries.get, None
     if text[start : start + 1] in _COUNTERS and text[start - 1 : start].isdigit():
         start += 1
     first = start
     while start < end:
         size = 4 if end - start > 4 else end - start
-        while (entry := entries.get(text[start : start + size])) is None and size > 1:
+        while (entry := look_up(text[start : start + size])) is None and size > 1:
             size -= 1
         other, _, _, odds = entry or UNKNOWN
         step = size if other <= _FREQUENT or (size > 2 and other < NEVER) else 1
         if odds >= -8 or (step == 1 and start + 1 < end and other >= 10):
-            run = run or _Run(text, start, end, words)
-            evidence, stop, cut, given = run.best_reading(start)
-            least = -9 if stop in run.titles else NEVER if text[start:stop].isnumeric() else -4
-            if evidence > least or (end - first == 1 and entry and entry.surname < 9):
-                if text[start] in "元前現副初歴" and (title_end := after_rank(text, start)) > start:
-                    start = title_end
-                    continue
-                lone = UNKNOWN if cut else entries.get(text[start:stop], UNKNOWN)
-                is_given = lone.given < lone.surname and stop - start > 1
-                if is_given and evidence > 2 and run.is_rare_surname(first, start):
-                    start, cut, given = first, start, start
-                if cut or (is_given and text[stop : stop + 1] not in _UNLIKELY_ENDINGS):
-                    stop = run.whole_given_name(stop)
-                score = evidence + context(text, start, stop, None if cut else lone)
-                yield Candidate(score, start, stop, ((start, cut), (given, stop)) if cut else ())
-                if evidence > -1 or score > 0:
-                    step = stop - start
+            if text[start] in "元前現副初歴" and (title_end := after_rank(text, start)) > start:
+                start = title_end
+                continue
+            run = run or _Run(text, first, end, words)
+            if weighed := run.weigh(start):
+                evidence, candidate = weighed
+                yield candidate
+                if evidence > -1 or candidate.score > 0:
+                    step = candidate.end - start
         start += step
 
 
 class _Run:
-    __slots__ = ("_end", "_look_up", "_text", "_words", "titles")
+    __slots__ = ("_end", "_look_up", "_start", "_text", "_titles", "_words")
 
     def __init__(self, text: str, start: int, end: int, words: Lexicon) -> None:
         self._text, self._end, self._words, self._look_up = text, end, words, words.entries.get
-        self.titles = title_starts(text, start + 1, end)
+        self._start, self._titles = start, title_starts(text, start + 1, end)
 
-    def best_reading(self, start: int) -> _Reading:
+    def weigh(self, start: int) -> tuple[float, Candidate] | None:
+        """The likeliest name that begins here, and its log odds before its neighbours have a say."""
+        text = self._text
+        evidence, end, cut, given = self._best_reading(start)
+        if evidence < -9:
+            return None
+        lone = UNKNOWN if cut else self._look_up(text[start:end], UNKNOWN)
+        # A frequent one-letter surname, such as 西, may yet be backed up by a list.
+        is_cued = end in self._titles or (self._end - self._start == 1 and lone.surname < 9)
+        if evidence <= (-9 if is_cued else -4) or (not is_cued and text[start:end].isnumeric()):
+            return None
+        is_given = lone.given < lone.surname and end - start > 1
+        if is_given and evidence > 2 and self._follows_a_rare_surname(start):
+            start, cut, given = self._start, start, start
+        if cut or (is_given and text[end : end + 1] not in _UNLIKELY_ENDINGS):
+            end = self._whole_given_name(end)
+        score = evidence + context(text, start, end, None if cut else lone)
+        return evidence, Candidate(score, start, end, ((start, cut), (given, end)) if cut else ())
+
+    def _best_reading(self, start: int) -> _Reading:
         text = self._text
         best: _Reading = _NO_READING
         best_rank: float = -NEVER
@@ -105,29 +116,31 @@ class _Run:
                     best, best_rank = (odds, stop, cut, first), odds
             if best_rank < 4 or not best[2]:
                 evidence = as_other - NAME - min(surname, given + 1) - self._cut_cost(cut)
-                if (rank := evidence + 4 * (cut in self.titles)) > best_rank:
+                if (rank := evidence + 4 * (cut in self._titles)) > best_rank:
                     best, best_rank = (evidence, cut, 0, 0), rank
-            if best_rank > 3 and (best[1] >= self._end or best[1] in self.titles):
+            if best_rank > 3 and (best[1] >= self._end or best[1] in self._titles):
                 break
         return best
 
-    def whole_given_name(self, end: int) -> int:
+    def _whole_given_name(self, end: int) -> int:
         """Take along the last kanji or two of a word if they mean nothing alone, as in 作右衛門."""
         rest = _REST_OF_WORD.match(self._text, end)
-        if not rest or end in self.titles:
+        if not rest or end in self._titles:
             return end
         is_word = rest[0] in _SUFFIXES or (len(rest[0]) == 2 and self._look_up(rest[0], UNKNOWN).odds < -5)
         return end if is_word else rest.end()
 
-    def is_rare_surname(self, start: int, end: int) -> bool:
-        """Tell whether a word that stands before a sure given name can be its surname, as in 垣根涼介."""
-        entry = self._look_up(self._text[start:end], UNKNOWN)
-        return 0 < end - start < 4 and (entry.surname < NEVER or entry is UNKNOWN) and entry.other > 11
+    def _follows_a_rare_surname(self, start: int) -> bool:
+        """Tell whether the run so far can be the surname of a sure given name, as in 垣根涼介."""
+        if not 0 < start - self._start < 4:
+            return False
+        entry = self._look_up(self._text[self._start : start], UNKNOWN)
+        return (entry.surname < NEVER or entry is UNKNOWN) and entry.other > 11
 
     def _invites_a_guess(self, cut: int) -> bool:
         """An unlisted surname needs a title or a listed given name after it."""
         text = self._text
-        if cut in self.titles:  # unless the title only ends a word, as in 旧仕様
+        if cut in self._titles:  # unless the title only ends a word, as in 旧仕様
             return self._look_up(text[cut - 1 : cut + 1], UNKNOWN).other > _FREQUENT
         start = cut + text.startswith(" ", cut)
         return self._look_up(text[start : start + 2], UNKNOWN).given < 12
@@ -136,7 +149,7 @@ class _Run:
         """The log odds, start and end of each given name that may follow a surname."""
         text = self._text
         if start == self._end:
-            apart = None if start in self.titles and text[start] != " " else _GIVEN_APART.match(text, start)
+            apart = None if start in self._titles and text[start] != " " else _GIVEN_APART.match(text, start)
             if apart and apart[1]:
                 names = _Run(text, *apart.span(1), self._words)._given_names(start + 1, continental)
                 yield from ((odds + 1, first, stop) for odds, first, stop in names)
@@ -145,12 +158,12 @@ class _Run:
             return
         for size in (2, 1, 3):
             stop = start + size
-            if stop > self._end or (size == 1 and start in self.titles):
+            if stop > self._end or (size == 1 and start in self._titles):
                 continue
             word = text[start:stop]
             other, _, listed, _ = self._look_up(word, UNKNOWN)
             cost: float = listed
-            if listed > 13 and other > 17 and (size == 2 or stop == self._end or stop in self.titles):
+            if listed > 13 and other > 17 and (size == 2 or stop == self._end or stop in self._titles):
                 # Chinese and Korean given names are free pairs of characters.
                 free = continental and size == 2
                 cost = min(listed, 14 if free else self._words.spelled("g", word))
@@ -181,7 +194,7 @@ class _Run:
     def _cut_cost(self, cut: int) -> int:
         """How unlikely it is that a word ends here."""
         text = self._text
-        if cut in self.titles:
+        if cut in self._titles:
             return 0
         if cut == self._end:
             return 0 if _ENDS_A_WORD.match(text, cut) else 6

@@ -31,7 +31,8 @@ def latin_entry(word: str, words: Lexicon) -> Entry:
     return words.entries.get(key if key.isascii() else key.translate(_PLAIN_VOWELS), UNKNOWN)
 
 
-def latin_names(text: str, words: Lexicon) -> Iterator[Candidate]:
+def lower_case_names(text: str, words: Lexicon) -> Iterator[Candidate]:
+    """A word with no capital, or in Hangul, needs an honorific or the @ of a mention."""
     for cue in _AFTER_LOWER_CASE.finditer(text):
         word = _LOWER_CASE.search(text, max(0, cue.start() - 16), cue.start())
         if word and (not word[0].isascii() or _is_listed(word[0], words)):
@@ -43,6 +44,9 @@ def latin_names(text: str, words: Lexicon) -> Iterator[Candidate]:
             and min(min(entry.surname, entry.given) for entry in entries) < 10
         ):
             yield Candidate(1, mention.start() + 1, mention.end())
+
+
+def capitalized_names(text: str, words: Lexicon) -> Iterator[Candidate]:
     for phrase in _PHRASE.finditer(text):
         honorific = _HONORIFIC.match(text, phrase.end())
         if not honorific and phrase[0].isalpha():

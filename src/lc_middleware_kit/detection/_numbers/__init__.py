@@ -80,7 +80,9 @@ class _Reader:
         if end - start <= _LONGEST and (found := self._read(start, end)):
             yield found
             position = found.end
-        while position < end and (piece := _PIECE.search(self._page.text, position, end)):
+        elif self._page.text[start:end].isdigit():
+            return
+        while end - position > 6 and (piece := _PIECE.search(self._page.text, position, end)):
             if piece.span() == (start, end):
                 return
             if found := self._read(*piece.span()):
