@@ -68,7 +68,11 @@ class Outcome:
         last = next((m for m in reversed(turn) if m.type == "ai" or not has_receipt), None)
         outcome = outcome_of(last) if isinstance(last, ToolMessage) else "success"
         if outcome == "success":
-            return {**structured, "status": "success", "message": thread.release(text_of(last)) if last else ""}
+            return {
+                **structured,
+                "status": "success",
+                "message": thread.release(text_of(last)) if last else "",
+            }
         if outcome == "rejected":
             return {"status": "success", "message": notice(outcome, language)}
         failure = Failure(code="tool_failed", detail=f"A tool that returns directly ended as {outcome}.")
@@ -97,7 +101,11 @@ def approvals_in(
 def _activity(turn: list[AnyMessage], tools: Collection[str], is_structured: bool) -> dict[str, Any]:
     def is_no_tools(message: ToolMessage) -> bool:
         """The agent also answers a structured response, and a name that the model invented, as a tool."""
-        return message.name not in tools and "outcome" not in notes(message) and (is_structured or message.status == "error")
+        return (
+            message.name not in tools
+            and "outcome" not in notes(message)
+            and (is_structured or message.status == "error")
+        )
 
     results = [(m, outcome_of(m)) for m in tool_messages(turn) if m.name and not is_no_tools(m)]
     refusals = {m.name: str(m.text) for m, outcome in results if outcome in ("refused", "limited")}

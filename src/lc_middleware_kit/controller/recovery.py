@@ -25,7 +25,11 @@ def repairs(error: Exception, messages: Sequence[AnyMessage]) -> list[BaseMessag
     if is_from_user(messages[-1]):
         return [RemoveMessage(str(messages[-1].id))]
     newest = takewhile(lambda message: message.type == "tool", reversed(messages))
-    return [_set_aside(message) for message in newest if isinstance(message, ToolMessage) and not _is_small(message)]
+    return [
+        _set_aside(message)
+        for message in newest
+        if isinstance(message, ToolMessage) and not _is_small(message)
+    ]
 
 
 def _is_small(message: ToolMessage) -> bool:

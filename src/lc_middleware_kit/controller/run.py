@@ -65,7 +65,9 @@ class Run:
         if not isinstance(options.get("wait", 0), int | float):
             raise ConfigurationError("wait must be a number of seconds.")
         if isinstance(given, list) and any(isinstance(block, dict) and "role" in block for block in given):
-            raise ConfigurationError("message is one message. Import a history with the agent's update_state.")
+            raise ConfigurationError(
+                "message is one message. Import a history with the agent's update_state."
+            )
         if isinstance(given, str | list):
             given = HumanMessage(given)
         if not isinstance(given, HumanMessage | Command | Answer):

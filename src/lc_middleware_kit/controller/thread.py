@@ -6,15 +6,14 @@ from typing import Any
 
 from langchain_core.messages import AnyMessage, ToolMessage
 from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.base import CheckpointTuple
 from langgraph.constants import END
 from langgraph.types import StateSnapshot
 
 from lc_middleware_kit._core.discovery import find_owner
 from lc_middleware_kit._core.io import IO
 from lc_middleware_kit._core.ledger import Ledger
-from lc_middleware_kit._core.preloaded import starting_from
 from lc_middleware_kit._core.repair import open_calls
+from lc_middleware_kit._core.start import Start
 from lc_middleware_kit._core.stored import LATE_RESULTS
 from lc_middleware_kit._core.turn import turn_start
 from lc_middleware_kit._core.upstream import Agent, checkpointer_of, run_config
@@ -23,7 +22,7 @@ from lc_middleware_kit.approval.middleware import ApprovalMiddleware
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.log import Event
 from lc_middleware_kit.privacy.boundary import guard_of, protect
-from lc_middleware_kit.privacy.door import Door, check_key, latest_checkpoint
+from lc_middleware_kit.privacy.door import Door, check_key
 
 
 @dataclass
@@ -34,7 +33,7 @@ class Thread:
     io: IO
     ledger: Ledger | None
     door: Door | None = None
-    _saved: CheckpointTuple | None = None
+    _start: Start | None = None
 
     @classmethod
     def of(cls, agent: Agent, thread_id: object, config: RunnableConfig | None, io: IO) -> "Thread":
@@ -52,13 +51,14 @@ class Thread:
 
     async def open(self) -> None:
         """Read the latest checkpoint, and open the vault in it."""
-        self._saved = await latest_checkpoint(self.agent, self.config, self.io)
+        self._start = await Start.of(self.agent, self.config, self.io)
         if guard := guard_of(self.agent):
-            self.door = Door(guard, self.agent, self.config, self._saved)
+            self.door = Door(guard, self._start, self.config)
 
     def stream(self, given: Any, **options: Any) -> AsyncGenerator[Any, None]:
         """Run the agent on input that `admit` has passed. What it yields is not restored."""
-        config = starting_from(self._saved, self.agent, (self.door or self).config)
+        config = (self.door or self).config
+        config = self._start.handed_to(config) if self._start else config
         options |= {"admitted": True} if self.door else {}
         return self.io.iterate(self.agent.stream, self.agent.astream, given, config, **options)
 
@@ -68,7 +68,7 @@ class Thread:
         return await self.io.call(self.agent.get_state, self.agent.aget_state, self.config)
 
     async def update(self, values: Any, as_node: str) -> None:
-        self._saved = None
+        self._start = None  # No longer the latest.
         await self.io.call(self.agent.update_state, self.agent.aupdate_state, self.config, values, as_node)
 
     async def admit(self, given: Any) -> Any:
@@ -79,9 +79,9 @@ class Thread:
 
     async def close_last_step(self) -> list[ToolMessage]:
         """Before a new message: keep the results of finished calls, and return results for the rest."""
-        if self._saved is None or self.ledger is None:
+        if self._start is None or self._start.saved is None or self.ledger is None:
             return []
-        stored = self._saved.checkpoint["channel_values"].get("messages")
+        stored = self._start.values.get("messages")
         # Most threads are at rest, and a snapshot would load the whole history again.
         if isinstance(stored, list) and not _open_at_end(stored):
             return []

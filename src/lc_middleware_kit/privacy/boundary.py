@@ -11,10 +11,10 @@ from langgraph.types import GraphOutput, StateUpdate
 
 from lc_middleware_kit._core.discovery import find_owner
 from lc_middleware_kit._core.io import ASYNC, BLOCKING, IO, drain, finish
-from lc_middleware_kit._core.preloaded import starting_from
+from lc_middleware_kit._core.start import Start
 from lc_middleware_kit._core.upstream import Agent, checkpointer_of, is_subgraph_run, nodes_without
 from lc_middleware_kit.errors import ConfigurationError
-from lc_middleware_kit.privacy.door import Door, check_key, latest_checkpoint
+from lc_middleware_kit.privacy.door import Door, check_key
 from lc_middleware_kit.privacy.guard import PIIGuardMiddleware
 from lc_middleware_kit.privacy.vault import VAULT
 
@@ -98,9 +98,8 @@ class ProtectedAgent(CompiledStateGraph[Any, Any, Any, Any]):
         return await super().abulk_update_state(config, await self._admit_updates(config, supersteps, ASYNC))
 
     async def _open(self, config: RunnableConfig | None, io: IO) -> Door:
-        saved = await latest_checkpoint(self, config, io)
-        guard = cast("PIIGuardMiddleware", guard_of(self))
-        return Door(guard, self, starting_from(saved, self, config or {}), saved)
+        start = await Start.of(self, config, io)
+        return Door(cast("PIIGuardMiddleware", guard_of(self)), start, start.handed_to(config or {}))
 
     async def _invoke(
         self, given: Any, config: RunnableConfig | None, options: dict[str, Any], io: IO

@@ -8,12 +8,12 @@ from uuid import uuid4
 
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, convert_to_messages
 from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.base import CheckpointTuple
 from langgraph.errors import GraphInterrupt
 from langgraph.types import Command, Overwrite
 
 from lc_middleware_kit._core.io import IO
-from lc_middleware_kit._core.upstream import Agent, checkpointer_of, inherited_answers, is_durable, run_config
+from lc_middleware_kit._core.start import Start
+from lc_middleware_kit._core.upstream import inherited_answers, is_durable
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.privacy.guard import PIIGuardMiddleware
 from lc_middleware_kit.privacy.keys import KEY_VARIABLE
@@ -29,26 +29,6 @@ def check_key(guard: PIIGuardMiddleware, saver: Any) -> None:
             "A durable checkpointer needs a key that outlives this process, or its threads could never be "
             f"read again. Set {KEY_VARIABLE}, or pass key= to the guard (pii_key= to create_email_agent)."
         )
-
-
-async def latest_checkpoint(agent: Agent, config: RunnableConfig | None, io: IO) -> CheckpointTuple | None:
-    """The checkpoint that a run with this config would start from."""
-    config = run_config(agent, config)
-    saver = checkpointer_of(config, agent)
-    if saver is None:
-        return None
-    settings = config["configurable"]
-    if settings.get("thread_id") is None:  # The door's own settings would hide this from LangGraph's check.
-        raise ConfigurationError(
-            'This agent has a checkpointer, so it needs a thread: pass {"configurable": {"thread_id": ...}} '
-            "as the config, or use invoke_agent, which starts one."
-        )
-    place = {
-        **settings,
-        "thread_id": str(settings["thread_id"]),
-        "checkpoint_ns": settings.get("checkpoint_ns", ""),
-    }
-    return await io.call(saver.get_tuple, saver.aget_tuple, {"configurable": place})
 
 
 def _as_messages(given: Any) -> list[BaseMessage]:
@@ -67,26 +47,19 @@ class Door:
         config: The caller's config, now carrying the open vault.
     """
 
-    def __init__(
-        self,
-        guard: PIIGuardMiddleware,
-        agent: Agent,
-        config: RunnableConfig | None,
-        saved: CheckpointTuple | None,
-    ) -> None:
-        merged = run_config(agent, config)
-        self.session = guard.open_session(merged)
+    def __init__(self, guard: PIIGuardMiddleware, start: Start, config: RunnableConfig | None) -> None:
+        self.session = guard.open_session(start.config)
+        self.config = self.session.shared.added_to(config or {})
         self._is_nested = self.session.is_inside  # Already behind another door with the same key.
         self._mask_output = guard.apply_to_output
-        self._state: Mapping[str, Any] = saved.checkpoint["channel_values"] if saved else {}
+        self._state = start.values
+        self._inherited = {} if self._is_nested else inherited_answers(start.config)
         # By the identity of a model run's metadata, since the chunks of one reply may differ in id.
         self._replies: dict[int, tuple[object, MessageRestorer]] = {}
-        self.config = self.session.shared.added_to(config or {})
-        self._inherited = {} if self._is_nested else inherited_answers(merged)
         if not self._is_nested:
-            check_key(guard, checkpointer_of(merged, agent))
+            check_key(guard, start.saver)
         self.session.vault.absorb(self._state.get(VAULT))
-        for _, channel, value in (saved and saved.pending_writes) or ():
+        for _, channel, value in (start.saved and start.saved.pending_writes) or ():
             if channel == VAULT:
                 self.session.vault.absorb(value)
 

@@ -1,22 +1,18 @@
 """The middleware that keeps personal data away from models."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from copy import copy
-from dataclasses import replace
 from typing import Annotated, Any, Literal, NotRequired, Self, cast
-from uuid import uuid4
 
-from langchain.agents.middleware import ModelRequest, ModelResponse, Runtime, ToolCallRequest
+from langchain.agents.middleware import ModelRequest, Runtime, ToolCallRequest
 from langchain.agents.middleware.types import OmitFromOutput, PrivateStateAttr
-from langchain.agents.structured_output import StructuredOutputValidationError
-from langchain_core.messages import AIMessage, BaseMessage, SystemMessage, ToolMessage
+from langchain_core.messages import SystemMessage
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool
 from langgraph.config import get_config
 from langgraph.constants import TAG_NOSTREAM
 from langgraph.errors import GraphInterrupt
-from langgraph.types import Command
 
 from lc_middleware_kit._core.discovery import owned_state
 from lc_middleware_kit._core.io import ASYNC, BLOCKING, IO, finish
@@ -29,20 +25,21 @@ from lc_middleware_kit._core.layer import (
     ToolResult,
     with_update,
 )
-from lc_middleware_kit._core.notes import messages_in, notes
+from lc_middleware_kit._core.notes import messages_in
 from lc_middleware_kit._core.options import Names, names
 from lc_middleware_kit._core.repair import answer_open_calls
 from lc_middleware_kit._core.stored import LATE_RESULTS
-from lc_middleware_kit._core.turn import graph_namespace, turn_id, turn_start
+from lc_middleware_kit._core.turn import turn_id
 from lc_middleware_kit._core.upstream import ambient, checkpointer_of, delegates, is_durable
 from lc_middleware_kit.detection import Recognizer
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.log import ExecutionLog
 from lc_middleware_kit.privacy import unprotected
 from lc_middleware_kit.privacy.keys import Keyring
+from lc_middleware_kit.privacy.model_calls import checked_response, scrub_strays
 from lc_middleware_kit.privacy.policy import Action, Policy
+from lc_middleware_kit.privacy.saving import save_aside, with_vault
 from lc_middleware_kit.privacy.session import Session, Shared, is_scrubbed, mark_scrubbed
-from lc_middleware_kit.privacy.structured import revalidated
 from lc_middleware_kit.privacy.tools import Access, GuardedTool, refusal, scrub_result
 from lc_middleware_kit.privacy.vault import VAULT, Vault
 
@@ -106,6 +103,7 @@ class PIIGuardMiddleware(ModelLayer, ToolLayer):
             raise ConfigurationError(
                 f"{', '.join(sorted(both))} is in both reveal_to and keep_placeholders_for."
             )
+        self._note = SystemMessage(SYSTEM_NOTE)
         self._own_state()
 
     def _own_state(self) -> None:
@@ -160,44 +158,18 @@ class PIIGuardMiddleware(ModelLayer, ToolLayer):
         session = self._session(config, state)
         session.turn_id = turn_id(request)
         unprotected.raise_if_blocked(session, state)
-        messages, rewritten = await _scrub_strays(session, request, io)
+        messages, rewritten = await scrub_strays(session, request, io)
         if LATE_RESULTS not in state:  # With that key there is an approval layer, which has better answers.
             messages = answer_open_calls(messages)
-        request = request.override(messages=messages, system_message=_with_note(request.system_message))
+        request = request.override(messages=messages, system_message=self._with_note(request.system_message))
         # With no door to mask the tokens as they leave, they must not be streamed.
         is_muted = self.apply_to_output and not session.is_inside
-        with (
-            ambient({**config, "tags": [*config.get("tags", []), TAG_NOSTREAM]})
-            if is_muted
-            else nullcontext()
-        ):
-            response = await self._checked_response(session, request, call)
+        with _unstreamed(config) if is_muted else nullcontext():
+            response = await checked_response(session, request, call, mask_output=self.apply_to_output)
         for message in response.result:
             mark_scrubbed(message)
         update = {**session.vault.unsaved(state.get(VAULT)), **({"messages": rewritten} if rewritten else {})}
         return with_update(response, update)
-
-    async def _checked_response(
-        self, session: Session, request: ModelRequest[Any], call: CallModel
-    ) -> ModelResponse[Any]:
-        failure = None
-        try:
-            response = await call(request)
-        except StructuredOutputValidationError as error:
-            failure, response = error, ModelResponse([error.ai_message])
-        if not response.result or not isinstance(written := response.result[0], AIMessage):
-            return response
-        reply = _mask_output(session, written, request) if self.apply_to_output else written
-        answers = response.result[1:]
-        if request.response_format is not None:
-            again = revalidated(
-                session, request.response_format, reply, answers, was_masked=reply is not written
-            )
-            if again is not None:
-                return again
-        if failure is not None:
-            raise failure
-        return response if reply is written else replace(response, result=[reply, *answers])
 
     async def _around_tool(self, request: ToolCallRequest, call: CallTool, io: IO) -> ToolResult:
         config = request.runtime.config
@@ -208,17 +180,26 @@ class PIIGuardMiddleware(ModelLayer, ToolLayer):
         if refused := refusal(session, access, request.tool_call, request.tool):
             return refused
         if request.tool:
-            request = request.override(
-                tool=GuardedTool.around(request.tool, access=access, session=lambda: session)
+            checked = repr(request.tool_call["args"])
+            guarded = GuardedTool.around(
+                request.tool, access=access, checked=checked, session=lambda: session
             )
+            request = request.override(tool=guarded)
         try:
             result = await call(request)
         except GraphInterrupt:
-            await _save_aside(session.vault.unsaved(request.state.get(VAULT)), request, io)
+            await save_aside(session.vault.unsaved(request.state.get(VAULT)), request, io)
             raise
         if not all(map(is_scrubbed, messages_in(result))):
             result = await scrub_result(session, result, io)
-        return _with_vault(result, session.vault.unsaved(request.state.get(VAULT)))
+        return with_vault(result, session.vault.unsaved(request.state.get(VAULT)))
+
+    def _with_note(self, system: SystemMessage | None) -> SystemMessage:
+        if system is None:
+            return self._note
+        if isinstance(prompt := system.content, str):
+            return system.model_copy(update={"content": f"{prompt}\n\n{SYSTEM_NOTE}"})
+        return system.model_copy(update={"content": [*prompt, {"type": "text", "text": SYSTEM_NOTE}]})
 
     def _access(self, tool: BaseTool) -> Access:
         if delegates(tool) and tool.name not in self._revealed:
@@ -231,79 +212,5 @@ class PIIGuardMiddleware(ModelLayer, ToolLayer):
         return "neither"
 
 
-async def _scrub_strays(
-    session: Session, request: ModelRequest[Any], io: IO
-) -> tuple[list[Any], list[BaseMessage]]:
-    """Scrub messages that came in past the door, as those of other middleware do.
-
-    Returns the request's messages, and the new versions of those that are in state.
-    """
-    # Marks from earlier turns were checked then, and checking reads the whole message.
-    start = max(turn_start(request.messages), 0)
-    strays = [m for m in request.messages[:start] if "scrubbed" not in notes(m)]
-    strays = [
-        m for m in strays + [m for m in request.messages[start:] if not is_scrubbed(m)] if m.type != "system"
-    ]
-    if not strays:
-        return request.messages, []
-    admitted = await session.admit(io, strays, may_block=False)
-    scrubbed: dict[int, Any] = {id(stray): new for stray, new in zip(strays, admitted, strict=True)}
-    stored = [scrubbed[id(message)] for message in request.state["messages"] if id(message) in scrubbed]
-    return [scrubbed.get(id(message), message) for message in request.messages], stored
-
-
-def _with_note(system: SystemMessage | None) -> SystemMessage:
-    if system is None:
-        return SystemMessage(SYSTEM_NOTE)
-    prompt = system.content
-    noted = (
-        f"{prompt}\n\n{SYSTEM_NOTE}"
-        if isinstance(prompt, str)
-        else [*prompt, {"type": "text", "text": SYSTEM_NOTE}]
-    )
-    return system.model_copy(update={"content": noted})
-
-
-def _mask_output(session: Session, reply: AIMessage, request: ModelRequest[Any]) -> AIMessage:
-    """Mask what the user will read: the text, and a structured response. Real tools' calls stay whole."""
-    tools = {getattr(tool, "name", None) for tool in request.tools}
-    spoken = [reply.content] if isinstance(reply.content, str) else reply.content
-    is_text = [isinstance(block, str) or block.get("type") == "text" for block in spoken]
-    content = [
-        session.scrub(block, "output") if text else block for block, text in zip(spoken, is_text, strict=True)
-    ]
-    calls = [
-        c if c["name"] in tools else {**c, "args": session.scrub(c["args"], "output")}
-        for c in reply.tool_calls
-    ]
-    if content == spoken and calls == reply.tool_calls:
-        return reply
-    return reply.model_copy(
-        update={"content": content[0] if isinstance(reply.content, str) else content, "tool_calls": calls}
-    )
-
-
-def _with_vault(result: ToolResult, update: dict[str, Any]) -> ToolResult:
-    if not update:
-        return result
-    if isinstance(result, ToolMessage):
-        return Command(update={"messages": [result], **update})
-    if isinstance(result, Command) and isinstance(result.update, dict):
-        return replace(result, update={**result.update, **update})
-    results = result if isinstance(result, list) else [result]  # A tool node takes a list too.
-    return cast("ToolResult", [*results, Command(update=update)])
-
-
-async def _save_aside(update: dict[str, Any], request: ToolCallRequest, io: IO) -> None:
-    """Store new values beside the checkpoint: a paused task writes no state, yet its interrupt needs them."""
-    config, info = request.runtime.config, request.runtime.execution_info
-    if update and info and (saver := checkpointer_of(config)):
-        place = {
-            "thread_id": info.thread_id,
-            "checkpoint_ns": graph_namespace(config),
-            "checkpoint_id": info.checkpoint_id,
-        }
-        task = f"{VAULT}/{uuid4().hex}"
-        await io.call(
-            saver.put_writes, saver.aput_writes, {"configurable": place}, list(update.items()), task
-        )
+def _unstreamed(config: RunnableConfig) -> AbstractContextManager[None]:
+    return ambient({**config, "tags": [*config.get("tags", []), TAG_NOSTREAM]})

@@ -69,6 +69,7 @@ class GuardedTool(ToolProxy):
     """The only run of the tool that callbacks hear of, with placeholders in and out."""
 
     access: Access
+    checked: str
     # Behind a function, because tracers serialise the fields of the tools that they meet.
     session: Callable[[], Session]
 
@@ -83,7 +84,9 @@ class GuardedTool(ToolProxy):
 
         written = model_written_args(self.original, call["args"])
         # A reviewer's edit may have changed the arguments since the guard saw them.
-        if refused := refusal(self.session(), self.access, {**call, "args": written}, self):
+        if repr(written) != self.checked and (
+            refused := refusal(self.session(), self.access, {**call, "args": written}, self)
+        ):
             return refused
         manager = (get_callback_manager_for_config if io.blocking else get_async_callback_manager_for_config)(
             config
