@@ -86,6 +86,10 @@ def test_a_full_name_counts_anywhere_and_is_split(parts, frame):
         "⟦person_name:高木⟧ご夫妻と⟦person_name:ひろし⟧おじさん",
         "Meeting with ⟦person_name:Yamashita⟧ and ⟦person_name:Okabe⟧",
         "⟦person_name:森⟧の分も予約して",
+        "見積は⟦person_name:秋元⟧、契約は⟦person_name:大原⟧、請求は⟦person_name:柳田⟧が持ちます。",
+        "水曜が⟦person_name:森⟧です",
+        "⟦person_name:まなみ⟧、明日ひま？",
+        "受講者：⟦person_name:リー・ウェイ⟧",
     ],
 )
 def test_a_lone_name_is_found_by_its_context(marked):
@@ -128,6 +132,7 @@ def test_a_lone_name_has_no_parts():
         "Claudeに聞いて。Ask Claude about AI",
         "お礼のメールを書いて",
         "秋の予定とタスクの確認",
+        "今は秋です",
     ],
 )
 def test_ordinary_talk_stays_readable(text):

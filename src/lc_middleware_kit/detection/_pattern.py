@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 KANJI = "一-鿿々〆㐀-䶿\uf900-\ufaff\U00020000-\U0003134f"
@@ -17,14 +18,18 @@ UNIT = (
 
 
 class _LazyPattern:
-    def __init__(self, source: str | Callable[[], str]) -> None:
-        self._source = source
+    # Slots and not `__getattr__`, which would slow down every later call.
+    __slots__ = ("findall", "finditer", "fullmatch", "match", "search", "sub", "subn")
 
-    def __getattr__(self, name: str) -> Any:
-        # Kept on the instance, so that later calls go straight to the compiled pattern's method.
-        method = getattr(re.compile(self._source if isinstance(self._source, str) else self._source()), name)
-        setattr(self, name, method)
-        return method
+    def __init__(self, source: str | Callable[[], str]) -> None:
+        for name in self.__slots__:
+            setattr(self, name, partial(self._compile, source, name))
+
+    def _compile(self, source: str | Callable[[], str], called: str, *arguments: Any) -> Any:
+        compiled = re.compile(source if isinstance(source, str) else source())
+        for name in self.__slots__:
+            setattr(self, name, getattr(compiled, name))
+        return getattr(compiled, called)(*arguments)
 
 
 if TYPE_CHECKING:

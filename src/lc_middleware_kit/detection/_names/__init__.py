@@ -16,7 +16,9 @@ from lc_middleware_kit.detection._pattern import KANJI, pattern
 _RUN = pattern(rf"[{KANJI}ァ-ヺ](?:(?<![ァ-ヺ]){KANJI_RUN}|(?<=[ァ-ヺ]){KATAKANA_RUN})")
 # Before these, a word deserves a look even if it is seldom a name.
 _CUE = pattern(rf" ?(?:さ[んま]|くん|ちゃん|と[申い言]|です)| [{KANJI}]")
-_LIST_JOINT = pattern(r"(?:\([^()\n]{1,8}\))?(?:、?および|及び|, | and |[、・とや,/→&])")
+_LIST_JOINT = pattern(
+    rf"(?:\([^()\n]{{1,8}}\))?(、?および|及び|, | and |[、・とや,/→&])(?:(?<=、)[{KANJI}ァ-ー]{{1,5}}[はが:])?"
+)
 _INITIALS = pattern(r"(?<![A-Za-z])(?:[A-Z][.・])+\Z")
 _ENDS_AN_ITEM = pattern(r"[とはが]|\W|\Z")
 _DOUBTFUL = -8
@@ -70,22 +72,23 @@ def _backed_up(
 ) -> Iterator[Candidate]:
     """Accept a doubtful word that is part of a name elsewhere, is listed beside one, or acts like one."""
     pieces = {text[start:end] for name in names for start, end in name.parts or [(name.start, name.end)]}
-    starts, followers = {name.start for name in names}, {_next_item(text, name.end) for name in names}
+    starts = {name.start for name in names}
+    followers = {start for name in names for start in _next_item(text, name.end)}
     for candidate in doubtful:
         score, start, end, _ = candidate
         word, follower = text[start:end], _next_item(text, end)
         # 西 and 星 are frequent surnames, but far more frequent words.
-        is_listed = (start in followers or follower in starts) and (
+        is_listed = (start in followers or not starts.isdisjoint(follower)) and (
             score > -4 or (len(word) == 1 and _ENDS_AN_ITEM.match(text, end))
         )
         if is_listed or (
             score > -5 and (word in pieces or score + clause_weight(text, start, end, words) > 0)
         ):
-            followers.add(follower)
+            followers.update(follower)
             yield candidate
 
 
-def _next_item(text: str, end: int) -> int:
-    """Where the next item begins, if the word that ends here is in a list."""
+def _next_item(text: str, end: int) -> tuple[int, ...]:
+    """Where a list's next item may begin: after the joint, or after its heading as in 「、契約は大原」."""
     joint = _LIST_JOINT.match(text, end)
-    return joint.end() if joint else -1
+    return (joint.end(1), joint.end()) if joint else ()

@@ -46,7 +46,13 @@ def _weights() -> tuple[dict[str, float], dict[str, float]]:
 
 
 _WHOLE = rf"(?!(?<=[{KATAKANA}])[{KATAKANA}])"  # サンプル holds no サン
-_TITLE = pattern(lambda: any_of(f"{HONORIFICS} {INTRODUCTIONS} {TITLES}") + _WHOLE)
+
+
+def _title() -> str:
+    return any_of(f"{HONORIFICS} {INTRODUCTIONS} {TITLES}") + _WHOLE
+
+
+_TITLE = pattern(_title)
 _BACKWARDS = pattern(
     lambda: (
         rf"(?:の|るあで|は|[ ・:(、]{{1,2}})?({any_of(_weights()[0])})"
@@ -58,7 +64,7 @@ _BACKWARDS = pattern(
 _RANK = " |[元前]?副|[元前新米英仏独露]|国家|海軍|陸軍|担当|名誉|執行"  # may stand before a title
 _FORWARDS = pattern(
     lambda: (
-        rf"(?:(?:{_RANK})(?={_TITLE.pattern}|御中))?({any_of(_weights()[1])}){_WHOLE}"
+        rf"(?:(?:{_RANK})(?={_title()}|御中))?({any_of(_weights()[1])}){_WHOLE}"
         rf"|(?P<age> ?\([0-9]{{1,2}}[歳才]?\)|[0-9{NUMERALS}]{{1,2}}世)"
         r"|(?P<contact>[ \t(<:]{1,3}(?:0[5-9]0-?[0-9]{4}|[A-Za-z0-9._-]{1,40}@))"
         rf"|(?P<speaker> ?[:>)]|「)|(?P<compound>[{KANJI}{KATAKANA}0-9A-Za-z])"
@@ -68,7 +74,7 @@ _NEXT_ITEM = pattern(lambda: rf"[{KANJI}{KATAKANA}]{{1,8}}+(?=[のにでへ])({a
 # Before a title, but no name: 奥様, お城様, 3名様, 高さまで.
 _SHAM = pattern(
     lambda: (
-        rf"{any_of(POLITE)}|(?<=[御0-9]).(?={_TITLE.pattern})|[{NUMERALS}何数各両][名人方](?=[様さ])"
+        rf"{any_of(POLITE)}|(?<=[御0-9]).(?={_title()})|[{NUMERALS}何数各両][名人方](?=[様さ])"
         "|[高長深広重強厚太早速甘若安良]さま"
     )
 )
@@ -88,7 +94,7 @@ _LINE_END = pattern(r" *(?:[\r\n]|\Z)")
 
 
 _RANKED_TITLE = pattern(
-    lambda: rf"(?:[元前現]副?|副|初代|歴代)(?:国防|国務|財務|外務)?{_TITLE.pattern}(?<![様殿氏君んま])"
+    lambda: rf"(?:[元前現]副?|副|初代|歴代)(?:国防|国務|財務|外務)?{_title()}(?<![様殿氏君んま])"
 )
 
 
@@ -111,7 +117,7 @@ def context(text: str, start: int, end: int, lone: Entry | None = None) -> float
         if _SHAM.match(text, start):
             return -20
         left = max(left, 0 if previous == " " else -3)
-    elif right == _COPULA and previous in "の、。\n":
+    elif right == _COPULA and previous in "のはが、。\n":
         right += 2  # 「総務の林です」
     elif item := after and after[1] in ("と", "や") and _NEXT_ITEM.match(text, end + 1):
         right = min(right, rights[item[1]])  # 「川口と上田の天気」
@@ -131,14 +137,14 @@ def context(text: str, start: int, end: int, lone: Entry | None = None) -> float
 
 
 def has_title(text: str, end: int) -> bool:
-    return bool(_TITLE.match(text, end + text.startswith(" ", end)))
+    return _TITLE.match(text, end + (text[end : end + 1] == " ")) is not None
 
 
 def title_starts(text: str, start: int, end: int) -> set[int]:
     """Where honorifics and titles begin, from `start` to `end` inclusive. 本部長 holds 部長 too."""
-    starts = {end} if has_title(text, end) else set()
-    while (title := _TITLE.search(text, start, end + 3)) and (start := title.start()) < end:
-        starts.add(start)
+    starts = set()
+    while (title := _TITLE.search(text, start, end + 9)) and (start := title.start()) <= end + 1:
+        starts.add(start - (text[start - 1] == " "))
         start += 1
     return starts
 

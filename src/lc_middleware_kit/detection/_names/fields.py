@@ -40,6 +40,7 @@ _SUFFIX = pattern(
 )
 _FIRM_MARK = pattern(rf"[カユド]\)|[^\n]{{1,24}}\([カユド](?![{KATAKANA}])")  # as banks abbreviate 株式会社
 _SPACED_READING = pattern(f"[{HIRAGANA}]{{2,6}} [{HIRAGANA}]{{2,6}}")
+_DOTTED = pattern(f"[{KATAKANA}]・[{KATAKANA}]")
 _KANA = pattern(f"[{HIRAGANA}]")
 _NO_NAME = pattern(
     r"\Aなし|無し|ません|ください|ます\Z|を|不明|未定|未入力|未記入|未設定|未登録|同上|匿名|必須|任意|会社|法人"
@@ -131,7 +132,8 @@ def _name(text: str, start: int, end: int, sure: bool, words: Lexicon) -> Candid
         following = _entry(text[part.end() : end].lstrip(), words)
         is_followed = following.given < 11 or _SPACED_READING.fullmatch(text, start, end)
         leads = not parts and is_followed and (sure or _entry(part[0], words).other == NEVER)
-        if is_key or not (leads or _odds(part[0], words, sure) >= (-7 if sure or parts else -4)):
+        is_dotted = _DOTTED.match(text, part.start() - 2) and parts  # リー・ウェイ
+        if is_key or not (leads or is_dotted or _odds(part[0], words, sure) >= (-7 if sure or parts else -4)):
             break
         parts += _halves(part[0], part.start(), words) if part.span() == (start, end) else [part.span()]
     if not parts or (not sure and text[start].isascii() and text[parts[-1][1] : end].strip()):

@@ -28,9 +28,9 @@ _NICKNAME = pattern(
 # Where a name may begin: at the head of a sentence or a bracket, or after a relative.
 _OPENING = pattern(
     rf"[。\n(の](?:(?<!の)|(?P<relative>(?<=[娘妻夫孫姉妹兄弟甥姪]の)|(?<=[長次三][男女]の)|(?<=息子の)))"
-    rf"(?=[{HIRAGANA}]{{2,4}}[はがにもとへを)])"
+    rf"(?=[{HIRAGANA}]{{2,4}}[はがにもとへを、)])"
 )
-_CLOSING = frozenset("はがにもとへを)")
+_CLOSING = frozenset("はがにもとへを、)")
 _LETTERS = "".join(map(chr, range(ord("ぁ"), ord("ゟ"))))
 _HIRAGANA_END = pattern(rf"[^{HIRAGANA}]|\Z|[はがのをにとも]|です|さ[んま]|ちゃん|くん")
 
