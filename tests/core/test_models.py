@@ -8,12 +8,14 @@ import genai_prices
 import pytest
 from genai_prices.data_snapshot import get_snapshot
 from langchain_core.exceptions import ModelAPIError
+from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage
 
 from lc_middleware_kit._core.io import ASYNC, BLOCKING, awaitable, finish
-from lc_middleware_kit._core.models import SideCaller
+from lc_middleware_kit._core.models import SideCaller, model_name
 from lc_middleware_kit._core.timeouts import TimeLimiter, TimeLimitError
 from lc_middleware_kit._core.usage import Usage, metered
+from lc_middleware_kit.testing import ScriptedChatModel
 from tests.provider_server import HANG, Fault, ProviderServer
 
 
@@ -81,3 +83,14 @@ def test_importing_loads_no_provider_and_no_prices():
     slow = {"anthropic", "openai", "genai_prices"}
     code = f"import sys, lc_middleware_kit.resilience; print({slow} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_name_is_found_in_a_field_a_property_or_a_bound_model():
+    class Computed(GenericFakeChatModel):
+        @property
+        def model_id(self):
+            return "computed"
+
+    named, nameless = ScriptedChatModel([], model_name="named"), GenericFakeChatModel(messages=iter([]))
+    models = [named, named.bind(stop=["。"]), Computed(messages=iter([])), nameless]
+    assert list(map(model_name, models)) == ["named", "named", "computed", "GenericFakeChatModel"]

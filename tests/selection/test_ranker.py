@@ -233,8 +233,8 @@ def test_a_description_edited_in_place_is_noticed(ranker, call, form):
         (lambda: ToolRanker().rank("天気", ["t_weather"]), "Cannot rank this str"),
         (lambda: ToolRanker().rank("天気", [{"description": "Nameless."}]), "with a name"),
         (lambda: ToolRanker().rank("天気", [{"type": "object", "properties": {}}]), "with a name"),
-        (lambda: ToolRanker().shortlist("天気", TOOLS, limit=0), "`limit`"),
-        (lambda: ToolRanker().as_retriever(k=0), "`k`"),
+        (lambda: ToolRanker().shortlist("天気", TOOLS, limit=0), "^limit must"),
+        (lambda: ToolRanker().as_retriever(k=0), "^k must"),
     ],
 )
 def test_misuse_names_its_cause(misuse, cause):

@@ -1,7 +1,7 @@
 """Model clients, as the kit calls them."""
 
 from collections.abc import Sequence
-from itertools import chain
+from functools import lru_cache
 from typing import Any, cast
 
 from langchain.chat_models import init_chat_model
@@ -31,9 +31,18 @@ def load_model(model: str | BaseChatModel) -> BaseChatModel:
 
 
 def declared_name(model: BaseChatModel) -> str | None:
-    # Fields first: a pydantic model is slow to say that it lacks an attribute.
-    names = chain(map(vars(model).get, _NAME_FIELDS), (getattr(model, name, None) for name in _NAME_FIELDS))
-    return next((name for name in names if name and isinstance(name, str)), None)
+    for field in _name_fields(type(model)):
+        if (name := getattr(model, field, None)) and isinstance(name, str):
+            return name
+    return None
+
+
+@lru_cache(maxsize=64)
+def _name_fields(kind: type) -> Sequence[str]:
+    """Those that are worth asking for: a pydantic model is slow to say that it lacks an attribute."""
+    if not issubclass(kind, BaseChatModel) or kind.model_config.get("extra") == "allow":
+        return _NAME_FIELDS
+    return [field for field in _NAME_FIELDS if field in kind.model_fields or hasattr(kind, field)]
 
 
 def model_name(model: BaseChatModel) -> str:

@@ -13,7 +13,7 @@ from langgraph.runtime import ExecutionInfo
 from langgraph.types import Command
 
 from lc_middleware_kit._core.notes import outcome_of, tool_messages
-from lc_middleware_kit._core.stored import check_version
+from lc_middleware_kit._core.stored import read_state
 from lc_middleware_kit._core.turn import Request, graph_namespace, is_from_user, thread_id, turn_id
 from lc_middleware_kit._core.upstream import checkpointer_of, first_step
 from lc_middleware_kit.resilience.budget import THREAD, thread_part
@@ -47,9 +47,7 @@ class LimitsState(AgentState[Any]):
 
 
 def stored_tally(state: Mapping[str, Any]) -> Tally | None:
-    if tally := state.get(KEY):
-        check_version("This thread's record of its limits", tally, VERSION)
-    return tally
+    return cast("Tally | None", read_state(state, KEY, VERSION))
 
 
 def current_tally(request: Request, config: RunnableConfig) -> Tally:

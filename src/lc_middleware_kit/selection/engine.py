@@ -7,6 +7,7 @@ from weakref import WeakValueDictionary
 
 from langchain_core.embeddings import Embeddings
 
+from lc_middleware_kit._core.io import IO
 from lc_middleware_kit.selection.catalogue import Catalogue, Ranking
 from lc_middleware_kit.selection.semantic import VectorCache
 from lc_middleware_kit.selection.terms import Analyzer
@@ -32,37 +33,36 @@ class Engine:
         self._embedding = threading.Lock()
         self._aembedding: WeakValueDictionary[object, asyncio.Lock] = WeakValueDictionary()  # by event loop
 
-    def rank(self, query: str, tools: Sequence[ToolLike], history: Sequence[str]) -> Ranking:
-        """Rank `tools`, blocking on the encoder."""
-        catalogue = self._cached(tools) or self._index(tools)
+    async def rank(self, query: str, tools: Sequence[ToolLike], history: Sequence[str], io: IO) -> Ranking:
+        """Rank `tools`, with the encoder's help if there is one."""
+        catalogue = self._cached(tools) or await io.offload(self._index, tools)
         turns = catalogue.turns(query, history)
-        if self._embeddings is None or not tools:
+        if (encoder := self._embeddings) is None or not tools:
             return catalogue.rank(query, turns, {})
         if catalogue.semantic is None:
-            with self._embedding:
-                if catalogue.semantic is None:
-                    known, missing = self._tool_vectors.split(catalogue.passages())
-                    embedded = self._embeddings.embed_documents(missing) if missing else []
-                    catalogue.set_vectors(known | self._tool_vectors.add(missing, embedded))
+            if io.blocking:
+                with self._embedding:
+                    await self._embed_tools(catalogue, encoder, io)
+            else:
+                async with self._aembedding.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
+                    await self._embed_tools(catalogue, encoder, io)
         known, missing = self._message_vectors.split(turn.text for turn in turns)
-        embedded = list(map(self._embeddings.embed_query, missing))
+        if io.blocking:
+            embedded = list(map(encoder.embed_query, missing))
+        else:
+            embedded = await asyncio.gather(*map(encoder.aembed_query, missing))
         return catalogue.rank(query, turns, known | self._message_vectors.add(missing, embedded))
 
-    async def arank(self, query: str, tools: Sequence[ToolLike], history: Sequence[str]) -> Ranking:
-        """Rank `tools`, awaiting the encoder. Indexing a large catalogue would stall the event loop."""
-        catalogue = self._cached(tools) or await asyncio.to_thread(self._index, tools)
-        turns = catalogue.turns(query, history)
-        if self._embeddings is None or not tools:
-            return catalogue.rank(query, turns, {})
-        if catalogue.semantic is None:
-            async with self._aembedding.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
-                if catalogue.semantic is None:
-                    known, missing = self._tool_vectors.split(catalogue.passages())
-                    embedded = await self._embeddings.aembed_documents(missing) if missing else []
-                    catalogue.set_vectors(known | self._tool_vectors.add(missing, embedded))
-        known, missing = self._message_vectors.split(turn.text for turn in turns)
-        embedded = await asyncio.gather(*map(self._embeddings.aembed_query, missing))
-        return catalogue.rank(query, turns, known | self._message_vectors.add(missing, embedded))
+    async def _embed_tools(self, catalogue: Catalogue, encoder: Embeddings, io: IO) -> None:
+        if catalogue.semantic is not None:  # embedded while this caller waited
+            return
+        known, missing = self._tool_vectors.split(catalogue.passages())
+        if missing:
+            embedded = (
+                encoder.embed_documents(missing) if io.blocking else await encoder.aembed_documents(missing)
+            )
+            known |= self._tool_vectors.add(missing, embedded)
+        catalogue.set_vectors(known)
 
     def _cached(self, tools: Sequence[ToolLike]) -> Catalogue | None:
         wanted = Fingerprint.of(tools)

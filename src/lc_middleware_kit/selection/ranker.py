@@ -1,12 +1,13 @@
 """Rank tools for a query, by keywords or by keywords and meaning."""
 
-import asyncio
 import threading
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from langchain_core.embeddings import Embeddings
 
+from lc_middleware_kit._core.checks import whole
+from lc_middleware_kit._core.io import ASYNC, BLOCKING, IO, finish
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.selection.tool_text import ToolLike
 
@@ -57,11 +58,11 @@ class ToolRanker:
             tools: `BaseTool`s, functions or dict schemas.
             history: The user's earlier messages, oldest first.
         """
-        return self._rank(query, tools, history).best()
+        return finish(self._rank(query, tools, history, BLOCKING)).best()
 
     async def arank(self, query: str, tools: Sequence[ToolLike], history: Sequence[str] = ()) -> list[str]:
         """Async twin of `rank`."""
-        return (await self._arank(query, tools, history)).best()
+        return (await self._rank(query, tools, history, ASYNC)).best()
 
     def shortlist(
         self, query: str, tools: Sequence[ToolLike], history: Sequence[str] = (), *, limit: int
@@ -70,17 +71,13 @@ class ToolRanker:
 
         `None` means that the order is arbitrary, so that cutting it would hide tools at random.
         """
-        _check_count(limit, "limit")
-        ranking = self._rank(query, tools, history)
-        return ranking.best(limit) if ranking.has_signal else None
+        return finish(self._shortlist(query, tools, history, limit, BLOCKING))
 
     async def ashortlist(
         self, query: str, tools: Sequence[ToolLike], history: Sequence[str] = (), *, limit: int
     ) -> list[str] | None:
         """Async twin of `shortlist`."""
-        _check_count(limit, "limit")
-        ranking = await self._arank(query, tools, history)
-        return ranking.best(limit) if ranking.has_signal else None
+        return await self._shortlist(query, tools, history, limit, ASYNC)
 
     def as_retriever(self, *, k: int = 5) -> "RankerRetriever":
         """Return a retriever for stock `ToolSearchMiddleware(retriever=...)`.
@@ -93,17 +90,20 @@ class ToolRanker:
         """
         from lc_middleware_kit.selection.retriever import RankerRetriever
 
-        _check_count(k, "k")
-        return RankerRetriever(self._rank, self._arank, k)
+        return RankerRetriever(self._rank, whole("k", k, 1))
 
-    def _rank(self, query: str, tools: Sequence[ToolLike], history: Sequence[str]) -> "Ranking":
-        messages = _checked_history(query, history)
-        return (self._engine or self._load()).rank(query, list(tools), messages)
+    async def _shortlist(
+        self, query: str, tools: Sequence[ToolLike], history: Sequence[str], limit: int, io: IO
+    ) -> list[str] | None:
+        whole("limit", limit, 1)
+        ranking = await self._rank(query, tools, history, io)
+        return ranking.best(limit) if ranking.has_signal else None
 
-    async def _arank(self, query: str, tools: Sequence[ToolLike], history: Sequence[str]) -> "Ranking":
-        messages = _checked_history(query, history)
-        engine = self._engine or await asyncio.to_thread(self._load)
-        return await engine.arank(query, list(tools), messages)
+    async def _rank(self, query: str, tools: Sequence[ToolLike], history: Sequence[str], io: IO) -> "Ranking":
+        if not isinstance(query, str):
+            raise ConfigurationError(f"`query` must be a string, not {type(query).__name__}.")
+        engine = self._engine or await io.offload(self._load)
+        return await engine.rank(query, list(tools), _strings(history, "history"), io)
 
     def _load(self) -> "Engine":
         from lc_middleware_kit.selection.engine import Engine
@@ -111,12 +111,6 @@ class ToolRanker:
         with self._lock:
             self._engine = self._engine or Engine(self._embeddings, self._examples)
             return self._engine
-
-
-def _checked_history(query: object, history: Sequence[str]) -> tuple[str, ...]:
-    if not isinstance(query, str):
-        raise ConfigurationError(f"`query` must be a string, not {type(query).__name__}.")
-    return _strings(history, "history")
 
 
 def _strings(values: Sequence[str], label: str) -> tuple[str, ...]:
@@ -127,8 +121,3 @@ def _strings(values: Sequence[str], label: str) -> tuple[str, ...]:
     ):
         raise ConfigurationError(f"`{label}` must be a list of strings.")
     return tuple(values)
-
-
-def _check_count(count: object, label: str) -> None:
-    if not isinstance(count, int) or count < 1:
-        raise ConfigurationError(f"`{label}` must be a whole number of at least 1, not {count!r}.")

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 from langchain.agents.middleware.tool_search import SearchHit
 from langchain_core.tools import BaseTool
 
+from lc_middleware_kit._core.io import ASYNC, BLOCKING, IO, finish
+
 if TYPE_CHECKING:
     from lc_middleware_kit.selection.catalogue import Ranking
 
@@ -18,21 +20,21 @@ _MOST_LOADED = 100
 class RankerRetriever:
     """Finds the best `k` tools. Made by `ToolRanker.as_retriever`."""
 
-    rank: Callable[[str, Sequence[BaseTool], Sequence[str]], "Ranking"]
-    arank: Callable[[str, Sequence[BaseTool], Sequence[str]], Awaitable["Ranking"]]
+    rank: Callable[[str, Sequence[BaseTool], Sequence[str], IO], Awaitable["Ranking"]]
     k: int
 
     def retrieve(self, query: str, tools: Sequence[BaseTool], runtime: object = None) -> list[SearchHit]:
         """Return the tools to load for the model's search, best first."""
-        return self._hits(self.rank(query, tools, ()), tools)
+        return finish(self._hits(query, tools, BLOCKING))
 
     async def aretrieve(
         self, query: str, tools: Sequence[BaseTool], runtime: object = None
     ) -> list[SearchHit]:
         """Async twin of `retrieve`."""
-        return self._hits(await self.arank(query, tools, ()), tools)
+        return await self._hits(query, tools, ASYNC)
 
-    def _hits(self, ranking: "Ranking", tools: Sequence[BaseTool]) -> list[SearchHit]:
+    async def _hits(self, query: str, tools: Sequence[BaseTool], io: IO) -> list[SearchHit]:
+        ranking = await self.rank(query, tools, (), io)
         if not ranking.has_signal and len(tools) > _MOST_LOADED:
             return []  # the middleware then tells the model to try other words
         return [
