@@ -8,7 +8,7 @@ from tests.detection.marks import load_sample, score
 
 @pytest.mark.parametrize(
     ("sample", "precision", "recall"),
-    [("business", 0.97, 0.97), ("workplace", 0.97, 0.97), ("web", 0.9, 0.8)],
+    [("business", 0.97, 0.97), ("workplace", 0.97, 0.97), ("assorted", 0.97, 0.94), ("web", 0.9, 0.8)],
 )
 def test_scores_hold(sample, precision, recall):
     result = score(load_sample(sample), scan, PII_TYPES)

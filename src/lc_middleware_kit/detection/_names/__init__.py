@@ -17,7 +17,8 @@ _RUN = pattern(rf"[{KANJI}ァ-ヺ](?:(?<![ァ-ヺ]){KANJI_RUN}|(?<=[ァ-ヺ]){KA
 # Before these, a word deserves a look even if it is seldom a name.
 _CUE = pattern(rf" ?(?:さ[んま]|くん|ちゃん|と[申い言]|です)| [{KANJI}]")
 _LIST_JOINT = pattern(
-    rf"(?:\([^()\n]{{1,8}}\))?(、?および|及び|, | and |[、・とや,/→&])(?:(?<=、)[{KANJI}ァ-ー]{{1,5}}[はが:])?"
+    rf"(?:\([^()\n]{{1,8}}\))?(、?および|及び|, | and |[、・とや,/→&])"
+    rf"(?:(?<=、)[{KANJI}ァ-ー]{{1,5}}[はが:])?"
 )
 _INITIALS = pattern(r"(?<![A-Za-z])(?:[A-Z][.・])+\Z")
 _ENDS_AN_ITEM = pattern(r"[とはが]|\W|\Z")
