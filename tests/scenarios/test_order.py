@@ -1,3 +1,4 @@
+import threading
 import warnings
 from itertools import permutations
 
@@ -10,6 +11,7 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from lc_middleware_kit import (
     ApprovalMiddleware,
     ConfigurationError,
+    ExecutionLog,
     LimitsMiddleware,
     LoggingToolSelectorMiddleware,
     PIIGuardMiddleware,
@@ -225,3 +227,12 @@ def test_a_middlewares_tool_may_be_named(call):
     model = ScriptedChatModel([tool_call("write_todos", todos=[]), "はい"])
     agent = Mailbox().agent(model, read_only=["write_todos"], middleware=[stock.TodoListMiddleware()])
     assert call(invoke_agent, agent, "計画して").tools_run == ["write_todos"]
+
+
+def test_timeout_bounds_the_selector_too():
+    released, log = threading.Event(), ExecutionLog()
+    hung = ScriptedChatModel(lambda _: "too late" if released.wait(5) else '{"tools": ["send_email"]}')
+    options = {"selector_model": hung, "max_tools": 1, "timeout": 0.5, "log": log}
+    invoke_agent(create_tool_selector_agent(ScriptedChatModel(["はい"]), Mailbox().tools, **options), "やあ")
+    released.set()
+    assert [event.outcome for event in log.events(kind="selection")] == ["fallback"]

@@ -29,14 +29,15 @@ class StackOptions(TypedDict, total=False):
     Attributes:
         log: The log of the scenario's own layers.
         fallback_models: The models to try, in order, when the main one fails.
-        timeout: Seconds for each attempt at a model. The default is 60.
+        timeout: Seconds for each attempt at a model. The default is 60, and 120 for a summary. A selection
+            never gets more than 10.
         middleware: Extra layers, in any order. A layer of the kit replaces the scenario's own of that
             class, and with it the options that would have gone to that one.
     """
 
     log: ExecutionLog | None
     fallback_models: Sequence[Model]
-    timeout: float
+    timeout: float | None
     middleware: Sequence[Middleware]
 
 
@@ -66,7 +67,7 @@ def email_stack(
     log = _log_in(options)
     own = [
         PIIGuardMiddleware(block_input=block_input, reveal_to=reveal_to, key=pii_key, log=log),
-        SummaryMiddleware(model, summarize_at=summarize_at, log=log),
+        SummaryMiddleware(model, summarize_at=summarize_at, timeout=options.get("timeout", 120), log=log),
         ApprovalMiddleware(read_only=read_only, log=log),
         LimitsMiddleware(log=log),
     ]
@@ -101,7 +102,12 @@ def tool_selector_stack(
     """The layers of `create_tool_selector_agent`, for another agent builder, with the same keywords."""
     log = _log_in(options)
     selector = LoggingToolSelectorMiddleware(
-        model=selector_model, max_tools=max_tools, always_include=always_include, ranker=ranker, log=log
+        model=selector_model,
+        max_tools=max_tools,
+        always_include=always_include,
+        ranker=ranker,
+        timeout=min(options.get("timeout") or 10, 10),
+        log=log,
     )
     unused = {"selector_model": selector_model, "always_include": always_include, "ranker": ranker}
     _warn_if_replaced(options, LoggingToolSelectorMiddleware, **unused)
