@@ -85,7 +85,7 @@ def test_an_edit_may_send_back_what_it_was_shown_but_not_add_a_blocked_or_lost_v
 
 def test_config_and_context_are_passed_on(call):
     @tool(return_direct=True)
-    def who(runtime: ToolRuntime) -> str:
+    def who(runtime: ToolRuntime[str]) -> str:
         """Tells."""
         return f"{runtime.context} {runtime.config['configurable']['plan']}"
 

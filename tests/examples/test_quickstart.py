@@ -88,16 +88,20 @@ def test_a_missing_key_is_one_line_with_the_fix():
 @pytest.mark.parametrize(
     ("name", "fix"),
     [
-        ("openai:gpt-4o-mini", "pip install langchain-openai"),
         ("gpt-4o-mini", "provider:name"),
         ("nobody:model", "anthropic"),
     ],
 )
-def test_a_model_that_cannot_be_loaded_is_one_line_with_the_fix(name, fix, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "test")
-    monkeypatch.setitem(sys.modules, "langchain_openai", None)
+def test_a_model_that_cannot_be_loaded_is_one_line_with_the_fix(name, fix):
     with pytest.raises(ModelSetupError, match=rf"\A.*{fix}.*\Z"):
         chat_model(name, mail_script)
+
+
+def test_a_missing_provider_package_is_one_line_with_the_fix(tmp_path):
+    (tmp_path / "langchain_openai.py").write_text("raise ImportError")
+    result = quickstart("--model", "openai:gpt-4o-mini", OPENAI_API_KEY="test", PYTHONPATH=str(tmp_path))
+    [line] = result.stderr.splitlines()
+    assert (result.returncode, "pip install langchain-openai" in line) == (1, True)
 
 
 def test_a_real_model_gets_the_same_turns_and_no_personal_data():
