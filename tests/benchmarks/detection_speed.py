@@ -53,10 +53,10 @@ def print_speed(sets, peers):
     print(f"\n| µs a message | Findings | {' | '.join(functions)} |\n|{'---|' * (2 + len(functions))}")
     for title, texts in loads.items():
         best = dict.fromkeys(functions, float("inf"))
-        for _ in range(ROUNDS):
-            for name, function in functions.items():
-                sample = texts[:5] if name == "ja_ginza" else texts
-                best[name] = min(best[name], cpu_seconds(function, sample) / len(sample))
+        # GiNZA goes last, as it leaves the processor's caches cold for whatever follows it.
+        for name in sorted(list(functions) * ROUNDS, key="ja_ginza".__eq__):
+            sample = texts[:5] if name == "ja_ginza" else texts
+            best[name] = min(best[name], cpu_seconds(functions[name], sample) / len(sample))
         cells = [
             f"{seconds * 1e6:,.0f}"
             + (f" ({best['kakushi'] / seconds:.2f}x)" if name in ours and "kakushi" in best else "")
