@@ -1,47 +1,51 @@
 """LangChain agent middleware for Japanese users: privacy, approvals, resilience, tool selection and a log."""
 
-from lc_middleware_kit.approval import ApprovalMiddleware
-from lc_middleware_kit.controller import (
-    AgentResponse,
-    Approval,
-    StreamEvent,
-    aconversation,
-    ainvoke_agent,
-    apending_approvals,
-    aresume_agent,
-    astream_agent,
-    astream_resume,
-    conversation,
-    invoke_agent,
-    pending_approvals,
-    resume_agent,
-    stream_agent,
-    stream_resume,
-)
-from lc_middleware_kit.detection import (
-    Finding,
-    Recognizer,
-    TextTooLongError,
-    detect_jp_phone,
-    detect_my_number,
-    detector,
-    scan,
-)
-from lc_middleware_kit.errors import ConfigurationError, KitError, LimitReachedError
-from lc_middleware_kit.log import Event, ExecutionLog, ExecutionLogMiddleware
-from lc_middleware_kit.privacy import PIIDetectionError, PIIGuardMiddleware, VaultKeyError, protect
-from lc_middleware_kit.resilience import LimitsMiddleware, ResilienceMiddleware
-from lc_middleware_kit.scenarios import (
-    check_stack,
-    create_email_agent,
-    create_resilient_agent,
-    create_tool_selector_agent,
-    email_stack,
-    resilient_stack,
-    tool_selector_stack,
-)
-from lc_middleware_kit.selection import LoggingToolSelectorMiddleware, ToolRanker
-from lc_middleware_kit.summary import SummaryMiddleware
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from lc_middleware_kit.approval import ApprovalMiddleware
+    from lc_middleware_kit.controller import (
+        AgentResponse,
+        Approval,
+        StreamEvent,
+        aconversation,
+        ainvoke_agent,
+        apending_approvals,
+        aresume_agent,
+        astream_agent,
+        astream_resume,
+        conversation,
+        invoke_agent,
+        pending_approvals,
+        resume_agent,
+        stream_agent,
+        stream_resume,
+    )
+    from lc_middleware_kit.detection import (
+        Finding,
+        Recognizer,
+        TextTooLongError,
+        detect_jp_phone,
+        detect_my_number,
+        detector,
+        scan,
+    )
+    from lc_middleware_kit.errors import ConfigurationError, KitError, LimitReachedError
+    from lc_middleware_kit.log import Event, ExecutionLog, ExecutionLogMiddleware
+    from lc_middleware_kit.privacy import PIIDetectionError, PIIGuardMiddleware, VaultKeyError, protect
+    from lc_middleware_kit.resilience import LimitsMiddleware, ResilienceMiddleware
+    from lc_middleware_kit.scenarios import (
+        check_stack,
+        create_email_agent,
+        create_resilient_agent,
+        create_tool_selector_agent,
+        email_stack,
+        resilient_stack,
+        tool_selector_stack,
+    )
+    from lc_middleware_kit.selection import LoggingToolSelectorMiddleware, ToolRanker
+    from lc_middleware_kit.summary import SummaryMiddleware
 
 __all__ = [
     "AgentResponse",
@@ -90,3 +94,29 @@ __all__ = [
     "stream_resume",
     "tool_selector_stack",
 ]
+
+# From the bottom up, and only as far as needed, so that `scan` alone does not load LangChain.
+_HOMES = (
+    "errors",
+    "detection",
+    "log",
+    "privacy",
+    "approval",
+    "summary",
+    "resilience",
+    "selection",
+    "controller",
+    "scenarios",
+)
+
+if not TYPE_CHECKING:  # A type checker would take any misspelt name for valid.
+
+    def __getattr__(name: str) -> object:
+        for home in _HOMES if name in __all__ else ():
+            if (found := getattr(import_module(f"{__name__}.{home}"), name, None)) is not None:
+                globals()[name] = found
+                return found
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return list(__all__)

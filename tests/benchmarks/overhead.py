@@ -146,10 +146,12 @@ def report_checkpoints(runner, connect):
 def report_import(runner, connect):
     code = (
         "import time; from langchain.agents import create_agent; start = time.process_time();"
-        "import lc_middleware_kit; print(time.process_time() - start)"
+        "from lc_middleware_kit import *; print(time.process_time() - start)"
     )
-    times = [float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(7)]
-    print(f"\nImporting adds {median(times) * 1000:.0f} ms of CPU to langchain.agents.")
+    with tempfile.TemporaryDirectory() as cache:  # With bytecode, as after an install.
+        env = os.environ | {"PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
+        times = [float(subprocess.check_output([sys.executable, "-c", code], env=env)) for _ in range(8)]
+    print(f"\nImporting every name adds {median(times[1:]) * 1000:.0f} ms of CPU to langchain.agents.")
 
 
 def report_scaling(runner, connect):

@@ -26,10 +26,16 @@ def test_the_top_level_is_pinned():
 
 
 def test_importing_loads_no_dictionary_provider_or_extra():
-    code = "import sys, lc_middleware_kit; print(*sys.modules)"
+    code = "import sys; from lc_middleware_kit import *; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     heavy = {"sudachipy", "phonenumbers", "anthropic", "openai", "prometheus_client", "genai_prices"}
     assert loaded & heavy == set()
+
+
+def test_scanning_alone_does_not_load_langchain():
+    code = "import sys, lc_middleware_kit as kit; print(len(kit.scan('a@example.com')), *sys.modules)"
+    found, *loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert (found, "langchain_core" in loaded) == ("1", False)
 
 
 def test_a_blocking_coroutine_may_not_wait_for_a_loop():

@@ -161,9 +161,13 @@ class ApprovalMiddleware(ModelLayer, ToolLayer):
     ) -> tuple[dict[str, ToolMessage], list[tuple[str, Any]]]:
         """Results, by action id, for the calls that a new message left behind, and the update to keep them."""
         late: dict[str, ToolMessage] = dict(request.state.get(LATE_RESULTS, {}))  # type: ignore[call-overload]
-        if not (new := [(message, asked) for message, asked in left if action_id(message, asked) not in late]):
+        if not (
+            new := [(message, asked) for message, asked in left if action_id(message, asked) not in late]
+        ):
             return late, []
-        writes = await discarded_writes(ledger, graph_namespace(get_config()), {asked["id"] for _, asked in new})
+        writes = await discarded_writes(
+            ledger, graph_namespace(get_config()), {asked["id"] for _, asked in new}
+        )
         results = tool_messages([value for channel, value in writes if channel == "messages"])
         finished: dict[str | None, ToolMessage] = {result.tool_call_id: result for result in results}
         for message, asked in new:
