@@ -6,6 +6,9 @@ from textwrap import dedent
 
 import pytest
 
+from examples.demo import Mailbox, mail_script
+from lc_middleware_kit.testing import ScriptedChatModel
+
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^ *```python[^\n]*\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
 
@@ -24,3 +27,12 @@ def test_a_pages_code_runs(page, tmp_path, monkeypatch):
     names = {"__name__": "docs"}
     for code in blocks(page):
         exec(compile(code, str(page), "exec"), names)
+
+
+@pytest.mark.parametrize("name", ["README.md", "README.ja.md"])
+def test_the_readmes_code_sends_one_mail(name):
+    mailbox = Mailbox()
+    names = {"model": ScriptedChatModel(mail_script), **{tool.name: tool for tool in mailbox.tools}}
+    (code,) = blocks(ROOT / name)
+    exec(code, names)
+    assert (names["reply"].status, len(mailbox.outbox)) == ("success", 1)

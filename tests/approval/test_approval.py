@@ -46,7 +46,11 @@ class Bank:
             """Reads the balance."""
             return "残高は900円"
 
-        self.paid, self.log, self.model = [], ExecutionLog(), script if isinstance(script, ScriptedChatModel) else ScriptedChatModel(script)
+        self.paid, self.log, self.model = (
+            [],
+            ExecutionLog(),
+            script if isinstance(script, ScriptedChatModel) else ScriptedChatModel(script),
+        )
         middleware = [*outside, ApprovalMiddleware(read_only=["balance"], log=self.log, **options), *inside]
         self.agent = create_agent(
             self.model, [pay, balance], middleware=middleware, checkpointer=saver or InMemorySaver()

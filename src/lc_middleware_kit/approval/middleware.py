@@ -159,11 +159,10 @@ class ApprovalMiddleware(ModelLayer, ToolLayer):
     async def _late_results(
         self, request: ModelRequest[Any], ledger: Ledger, left: list[tuple[AIMessage, ToolCall]]
     ) -> tuple[dict[str, ToolMessage], list[tuple[str, Any]]]:
-        """Results, by action id, for the calls that a new message left behind, and the update to keep them."""
+        """Results, by action id, for calls that a new message left behind, and the update to keep them."""
         late: dict[str, ToolMessage] = dict(request.state.get(LATE_RESULTS, {}))  # type: ignore[call-overload]
-        if not (
-            new := [(message, asked) for message, asked in left if action_id(message, asked) not in late]
-        ):
+        new = [(message, asked) for message, asked in left if action_id(message, asked) not in late]
+        if not new:
             return late, []
         writes = await discarded_writes(
             ledger, graph_namespace(get_config()), {asked["id"] for _, asked in new}

@@ -1,8 +1,8 @@
 """What the thread's ledger holds about one action.
 
-Under the action's id: `/asked`, the arguments that were shown; `/0`, the decision that came first, whose author
-alone may run it; `/0/end`, how that run ended. A tool that itself interrupts is entered again when
-resumed, so an end of `paused` opens `/1`, and so on.
+Under the action's id: `/asked`, the arguments that were shown; `/0`, the decision that came first,
+whose author alone may run it; `/0/end`, how that run ended. A tool that itself interrupts is entered
+again when resumed, so an end of `paused` opens `/1`, and so on.
 """
 
 from dataclasses import dataclass
