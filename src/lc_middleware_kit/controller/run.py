@@ -104,9 +104,8 @@ class Run:
         )
 
     async def _attempt(self, modes: list[str]) -> AsyncGenerator[StreamEvent, None]:
-        ledger = (
-            None if self.is_new_thread else self.thread.ledger
-        )  # Nobody else knows a new thread's id yet.
+        # Nobody else knows a new thread's id yet.
+        ledger = None if self.is_new_thread else self.thread.ledger
         try:
             async with lease(ledger, self.options.get("wait", 30.0), Clock()) if ledger else nullcontext():
                 given = await self._admit()

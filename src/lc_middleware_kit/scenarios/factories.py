@@ -58,11 +58,12 @@ def create_email_agent(
     """
     model = load_model(model)
     stack = email_stack(
-        summary_model or model,
+        model,
         tools,
         read_only=read_only,
         reveal_to=reveal_to,
         block_input=block_input,
+        summary_model=summary_model,
         summarize_at=summarize_at,
         pii_key=pii_key,
         **_take_stack_options(options),

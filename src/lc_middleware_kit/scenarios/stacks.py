@@ -48,6 +48,7 @@ def email_stack(
     read_only: Names = (),
     reveal_to: Names = (),
     block_input: Names = BLOCKED_BY_DEFAULT,
+    summary_model: Model | None = None,
     summarize_at: int = 50_000,
     pii_key: str | Sequence[str] | None = None,
     **options: Unpack[StackOptions],
@@ -55,11 +56,12 @@ def email_stack(
     """The layers of `create_email_agent`, for another agent builder. Wrap what that builds in `protect`.
 
     Args:
-        model: Writes the summaries.
+        model: The agent's model, which writes the summaries unless `summary_model` is given.
         tools: The agent's tools. Those that need approval get real values.
         read_only: As in `create_email_agent`.
         reveal_to: As in `create_email_agent`.
         block_input: As in `create_email_agent`.
+        summary_model: As in `create_email_agent`.
         summarize_at: As in `create_email_agent`.
         pii_key: As in `create_email_agent`.
         **options: `log`, `fallback_models`, `timeout` and `middleware`.
@@ -67,7 +69,9 @@ def email_stack(
     log = _log_in(options)
     own = [
         PIIGuardMiddleware(block_input=block_input, reveal_to=reveal_to, key=pii_key, log=log),
-        SummaryMiddleware(model, summarize_at=summarize_at, timeout=options.get("timeout", 120), log=log),
+        SummaryMiddleware(
+            summary_model or model, summarize_at=summarize_at, timeout=options.get("timeout", 120), log=log
+        ),
         ApprovalMiddleware(read_only=read_only, log=log),
         LimitsMiddleware(log=log),
     ]
