@@ -49,8 +49,12 @@ def checkpointer_of(config: RunnableConfig, agent: Agent | None = None) -> Saver
     return saver if isinstance(saver, BaseCheckpointSaver) else None
 
 
+def with_setting(config: RunnableConfig, key: str, value: Any) -> RunnableConfig:
+    return {**config, "configurable": {**config.get("configurable", {}), key: value}}
+
+
 def with_checkpointer(config: RunnableConfig, saver: Any) -> RunnableConfig:
-    return {**config, "configurable": {**config.get("configurable", {}), CONFIG_KEY_CHECKPOINTER: saver}}
+    return with_setting(config, CONFIG_KEY_CHECKPOINTER, saver)
 
 
 def is_subgraph_run(config: RunnableConfig | None) -> bool:

@@ -31,7 +31,7 @@ from lc_middleware_kit.approval.ids import action_id, action_id_in, make_ids_dis
 from lc_middleware_kit.approval.once import OnceTool
 from lc_middleware_kit.approval.record import PAUSED, Record
 from lc_middleware_kit.errors import ConfigurationError, KitError
-from lc_middleware_kit.log import ExecutionLog
+from lc_middleware_kit.log.store import ExecutionLog, own_or_given
 
 _LOGGED_AS = {"approve": "approved", "edit": "edited", "reject": "rejected"}
 
@@ -56,7 +56,7 @@ class ApprovalMiddleware(ModelLayer, ToolLayer):
         log: ExecutionLog | None = None,
     ) -> None:
         self.read_only = names("read_only", read_only)
-        self.log = ExecutionLog() if log is None else log
+        self.log = own_or_given(log)
         self.state_schema = owned_state(self, LATE_RESULTS, PrivateStateAttr)
         self._allowed = names("allowed_decisions", allowed_decisions)
         self._require_atomic_claims = require_atomic_claims

@@ -16,7 +16,7 @@ from lc_middleware_kit._core.repair import open_calls
 from lc_middleware_kit._core.start import Start
 from lc_middleware_kit._core.stored import LATE_RESULTS
 from lc_middleware_kit._core.turn import turn_start
-from lc_middleware_kit._core.upstream import Agent, checkpointer_of, run_config
+from lc_middleware_kit._core.upstream import Agent, checkpointer_of, run_config, with_setting
 from lc_middleware_kit.approval.abandoned import close_call
 from lc_middleware_kit.approval.middleware import ApprovalMiddleware
 from lc_middleware_kit.errors import ConfigurationError
@@ -39,10 +39,7 @@ class Thread:
     def of(cls, agent: Agent, thread_id: object, config: RunnableConfig | None, io: IO) -> "Thread":
         if not (thread_id := "" if thread_id is None else str(thread_id)):
             raise ConfigurationError("thread_id must not be empty.")
-        config = {
-            **(config or {}),
-            "configurable": {**(config or {}).get("configurable", {}), "thread_id": thread_id},
-        }
+        config = with_setting(config or {}, "thread_id", thread_id)
         saver = checkpointer_of(run_config(agent, config), agent)
         if guard := guard_of(agent):
             check_key(guard, saver)

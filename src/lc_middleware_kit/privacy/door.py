@@ -65,7 +65,8 @@ class Door:
 
     async def admit(self, given: Any, io: IO) -> Any:
         """Scrub a run's input or a state update, and add what it put in the vault."""
-        for key, answers in self._inherited.items():
+        while self._inherited:  # Taken out, as a command's update comes through here again.
+            key, answers = self._inherited.popitem()
             self.config["configurable"][key] = await self._admit_answer(answers, io)
         if isinstance(given, Command):
             resume = await self._admit_answer(given.resume, io)

@@ -33,7 +33,7 @@ from lc_middleware_kit._core.turn import turn_id
 from lc_middleware_kit._core.upstream import ambient, checkpointer_of, delegates, is_durable
 from lc_middleware_kit.detection import Recognizer
 from lc_middleware_kit.errors import ConfigurationError
-from lc_middleware_kit.log import ExecutionLog
+from lc_middleware_kit.log.store import ExecutionLog, own_or_given
 from lc_middleware_kit.privacy import unprotected
 from lc_middleware_kit.privacy.keys import Keyring
 from lc_middleware_kit.privacy.model_calls import checked_response, scrub_strays
@@ -87,7 +87,7 @@ class PIIGuardMiddleware(ModelLayer, ToolLayer):
         key: str | Sequence[str] | None = None,
         log: ExecutionLog | None = None,
     ) -> None:
-        self.log = ExecutionLog() if log is None else log
+        self.log = own_or_given(log)
         self.apply_to_output = apply_to_output
         self.keyring = Keyring(key)
         self._policy = Policy(

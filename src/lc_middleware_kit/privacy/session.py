@@ -11,6 +11,7 @@ from langchain_core.runnables import RunnableConfig
 from lc_middleware_kit._core.io import BLOCKING, IO, finish
 from lc_middleware_kit._core.notes import annotate, notes
 from lc_middleware_kit._core.repair import drop_thinking, is_thinking
+from lc_middleware_kit._core.upstream import with_setting
 from lc_middleware_kit.log import Event, ExecutionLog
 from lc_middleware_kit.privacy.errors import Source
 from lc_middleware_kit.privacy.policy import Policy
@@ -37,7 +38,7 @@ class Shared:
         return shared if isinstance(shared, Shared) else None
 
     def added_to(self, config: RunnableConfig) -> RunnableConfig:
-        return {**config, "configurable": {**config.get("configurable", {}), _CONFIG_KEY: self}}
+        return with_setting(config, _CONFIG_KEY, self)
 
 
 @dataclass(repr=False)

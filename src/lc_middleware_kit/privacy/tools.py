@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any, Literal, cast
 
@@ -119,10 +119,7 @@ class GuardedTool(ToolProxy):
         }
         args.update(restored)
         try:
-            with ExitStack() as stack:
-                stack.enter_context(ambient(config))
-                if self.access != "placeholders":
-                    stack.enter_context(unobserved())
+            with ambient(config), nullcontext() if self.access == "placeholders" else unobserved():
                 result = await io.call(self.tool.invoke, self.tool.ainvoke, {**call, "args": args}, config)
         except Exception as error:
             result = error

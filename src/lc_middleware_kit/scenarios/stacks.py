@@ -11,6 +11,7 @@ from lc_middleware_kit._core.options import Names
 from lc_middleware_kit._core.upstream import delegates
 from lc_middleware_kit.approval import ApprovalMiddleware
 from lc_middleware_kit.log import ExecutionLog, ExecutionLogMiddleware
+from lc_middleware_kit.log.store import own_or_given
 from lc_middleware_kit.privacy import PIIGuardMiddleware
 from lc_middleware_kit.resilience import LimitsMiddleware, ResilienceMiddleware
 from lc_middleware_kit.scenarios.order import Middleware, arrange
@@ -130,7 +131,7 @@ def tool_names(tools: Iterable[Any]) -> set[str]:
 def _log_in(options: StackOptions) -> ExecutionLog:
     if unknown := options.keys() - StackOptions.__annotations__.keys():
         raise TypeError(f"Unexpected keyword: {', '.join(sorted(unknown))}")
-    return options.get("log") or ExecutionLog()
+    return own_or_given(options.get("log"))
 
 
 def _warn_if_replaced(options: StackOptions, kind: type, **given: object) -> None:
