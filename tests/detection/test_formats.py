@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 import pytest
 
-from lc_middleware_kit.detection import Scanner, scan
-from tests.detection.marks import rescan
+from lc_middleware_kit.detection import Recognizer, Scanner, scan
+from tests.detection.marks import parse, rescan, show
 
 # Only its column says what each of these values is.
 ROWS = [
@@ -129,7 +129,7 @@ def test_replacing_findings_leaves_csv_its_shape():
     rows = [["住所", "階"], ["港区芝公園4-2-8 あおばビル6F", "7F"], ["港区芝公園4-2-8", "あおばビル"]]
     assert list(csv.reader(io.StringIO(replaced(delimited(rows))))) == [
         rows[0],
-        ["X", "7F"],
+        ["X", "X"],
         ["X", "X"],
     ]
 
@@ -152,3 +152,45 @@ def test_replacing_findings_leaves_csv_its_shape():
 )
 def test_a_label_counts_as_a_json_key(label, marked):
     assert rescan(marked, lambda text: Scanner().scan(text, label=label)) == marked
+
+
+def column(values, label=None, scanner=None):
+    return [
+        show(value, found)
+        for value, found in zip(values, (scanner or Scanner()).scan_column(values, label=label), strict=True)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("label", "marked"),
+    [
+        (
+            "cust_nm",
+            ["⟦person_name:鵤⟧", "", "⟦person_name:김민준⟧", "未定", "⟦person_name:鵤⟧", "西村電装株式会社"],
+        ),
+        ("x1", ["⟦person_name:山田 太郎⟧", "⟦person_name:鵤 奏介⟧", "⟦person_name:佐藤 花子⟧"]),
+        ("x1", ["千葉", "山口", "石川"]),
+        ("Account.Name", ["松井", "本田"]),
+        ("Contact.Name", ["⟦person_name:松井⟧", "⟦person_name:Chidi Nwosu⟧"]),
+        ("birth_day", ["⟦date_of_birth:1975-04-09⟧ 00:00:00", "⟦date_of_birth:-234316800000⟧", "NaT"]),
+        ("postal_cd", ["⟦postal_code:２７７００３１⟧", "⟦postal_code:600001⟧.0"]),
+        ("口座番号", ["⟦bank_account:1234567⟧", "解約済み ⟦phone_number:090-3847-2915⟧"]),
+        ("memo", ["⟦person_name:田中⟧さんへ", "a\x1eb ⟦email:a@example.jp⟧", "氏名,額\n⟦person_name:東⟧,1"]),
+        ("memo", ["\\u001e ⟦email:a@example.jp⟧", "090-1234-", "5678"]),
+        (None, ["123456789018", "123456789012", "123456789013", "123456789014", "123456789015"]),
+        (None, []),
+    ],
+)
+def test_a_column_is_typed_from_its_label_and_values_together(label, marked):
+    assert column([parse(value)[0] for value in marked], label) == marked
+
+
+def test_a_column_meets_recognizers_cell_by_cell():
+    scanner = Scanner([], [Recognizer("room", pattern="^[0-9]+$")])
+    assert column(["12", "a 3", "４"], scanner=scanner) == ["⟦room:12⟧", "a 3", "⟦room:４⟧"]
+
+
+@pytest.mark.parametrize("values", ["text", [1]])
+def test_a_column_holds_text(values):
+    with pytest.raises(TypeError, match="sequence of str"):
+        Scanner().scan_column(values)

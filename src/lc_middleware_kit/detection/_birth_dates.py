@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from lc_middleware_kit.detection._finding import Finding
 from lc_middleware_kit.detection._labels import DIRECT, FAR
-from lc_middleware_kit.detection._page import Page
+from lc_middleware_kit.detection._layout import Layout
 from lc_middleware_kit.detection._pattern import KANJI, KATAKANA, NUMERALS, pattern
 
 _HINT = pattern(
-    r"生(?:[年まれ日誕]| 年|(?<=[日出0-9) ]生))|歳(?![ぁ-ん])|産まれ|うまれ|たんじょう|せいねん|バースデー"
-    r"|birth|bday|born|d\.?o\.?b"
+    r"生(?:[年まれ日誕]| 年|(?<=[日出0-9) ]生))|歳(?![ぁ-ん])|産まれ|うまれ|たんじょう|せいねん"
+    r"|セイネン|バースデー"
+    r"|birth|seinen|bday|born|d\.?o\.?b"
 )
 _REACH = 70
 _SMALL = f"(?:[0-9]{{1,2}}|[{NUMERALS}]{{1,3}})"
@@ -18,17 +19,15 @@ _YEAR = rf"(?:{_ERA} ?(?:{_SMALL}|元)|(?:18|19|20)[0-9]{{2}}|[一二][{NUMERALS
 _OTHER_CALENDAR = r" ?(?:\([^(),\"\n]{2,8}\) ?)?"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = "[0-9]{1,2}(?:st|nd|rd|th)?"
-_DATE = pattern(
-    rf"(?=[0-9{NUMERALS}明大昭平令adfhjmnorst])(?<![0-9])(?:"
+DATE = (
     rf"(?:{_YEAR}|[0-9]{{2}}){_OTHER_CALENDAR}年{_OTHER_CALENDAR}の?{_SMALL} ?月(?:[ の]?{_SMALL} ?日)?"
     rf"|{_YEAR} ?[-/.・ ] ?[0-9]{{1,2}} ?[-/.・ ] ?[0-9]{{1,2}}"
-    r"|[0-9]{1,2}[-/.][0-9]{1,2}[-/.](?:19|20)?[0-9]{2}"
+    r"|[0-9]{1,2}[-/.][0-9]{1,2}[-/.](?:19|20)?[0-9]{2}|(?:19|20)[0-9]{2}, ?[0-9]{1,2}, ?[0-9]{1,2}"
     rf"|(?:19[0-9]{{2}}|20[0-9]{{2}}|{_ERA}[0-9]{{2}})[01][0-9][0-3][0-9]"
-    rf"|{_DAY}[ -]?{_MONTH},?[ -]?[0-9]{{4}}|{_MONTH} {_DAY},? [0-9]{{4}}"
+    rf"|{_DAY}(?: of |[ -])?{_MONTH},?[ -]?(?:[0-9]{{4}}|(?<=-)[0-9]{{2}})|{_MONTH} {_DAY},? [0-9]{{4}}"
     rf"|(?P<yearless>{_SMALL}月{_SMALL}日)"
-    r")(?![0-9])"
 )
-_SPREADSHEET_DAY = pattern("[1-4][0-9]{4}")
+_DATE = pattern(rf"(?=[0-9{NUMERALS}明大昭平令adfhjmnorst])(?<![0-9])(?:{DATE})(?![0-9])")
 _BORN = pattern(
     rf"\)? ?\(?(?:生まれ|生れ|うまれ|生(?![{KANJI}{KATAKANA}])|出生"
     r"|[にの、][^。\n0-9]{0,20}?(?:生まれ|産まれ|出生|生誕))"
@@ -39,22 +38,15 @@ _SOMETHING_ELSE = pattern(
 )
 
 
-def find_birth_dates(page: Page) -> Iterator[Finding]:
-    text = page.lowered
+def find_birth_dates(layout: Layout) -> Iterator[Finding]:
+    text = layout.lowered
     stretches = [(max(0, hint.start() - _REACH // 2), hint.end() + _REACH) for hint in _HINT.finditer(text)]
-    if not stretches:
-        return
-    for start, end, kind in page.cells:
-        if kind == "date_of_birth" and _SPREADSHEET_DAY.fullmatch(text, start, end):
-            yield Finding(kind, start, end)
-        elif kind == "date_of_birth":
-            stretches.append((start, end))
     covered = 0
-    for first, last in sorted(stretches):
+    for first, last in stretches:
         # A date that begins in the stretch may end past it.
         while (date := _DATE.search(text, max(first, covered), last + 30)) and date.start() < last:
             start, covered = date.span()
-            kind, distance = page.label(start, covered)
+            kind, distance = layout.label(start, covered)
             labelled = kind == "date_of_birth" and _is_meant(text, start, distance, date["yearless"])
             if labelled or _BORN.match(text, covered):
                 yield Finding("date_of_birth", start, covered)

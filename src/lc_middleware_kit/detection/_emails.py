@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from lc_middleware_kit.detection._finding import Finding
-from lc_middleware_kit.detection._page import Page
+from lc_middleware_kit.detection._layout import Layout
 from lc_middleware_kit.detection._pattern import pattern
 
 _LABEL = "[a-z0-9](?:[a-z0-9_-]{0,62})"
@@ -18,8 +18,8 @@ _FILE_TYPES = frozenset({"png", "jpg", "jpeg", "gif", "svg", "webp", "avif", "js
 _SURE_ENDINGS = frozenset({"com", "net", "org", "jp"})
 
 
-def find_emails(page: Page) -> Iterator[Finding]:
-    text = page.lowered
+def find_emails(layout: Layout) -> Iterator[Finding]:
+    text = layout.lowered
     covered = 0
     for domain in _DOMAIN.finditer(text):
         sign = domain.start()

@@ -36,7 +36,7 @@ class Finding(NamedTuple):
         start: Offset of the first character, in code points of the original text.
         end: Offset past the last character.
         parts: The spans of a full name's surname, given name and so on. Empty for a single piece.
-        bare: True for unlabelled digits that merely look right, and so may be an order number.
+        bare: True for digits that look right but lack their own label, and so may be an order number.
     """
 
     type: str

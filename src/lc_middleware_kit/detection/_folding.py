@@ -27,7 +27,7 @@ _VOICING = "\u3099\u309aﾞﾟ゛゜"
 
 # JSON inside JSON has more than one backslash.
 _ESCAPE = pattern(
-    r"\\(?<!\\\\)(\\*+)(?:u[0-9a-fA-F]{4}(?:\\\1u[0-9a-fA-F]{4})*+|[nrtbf\"/])"
+    r"\\(?<!\\\\)(\\*+)(?:u[0-9a-fA-F]{4}(?:\\\1u[0-9a-fA-F]{4})*+|xa0|[nrtbf\"/])"
     r"|%[0-9a-fA-F]{2}(?:%[0-9a-fA-F]{2})*+"
     r"|&(?:amp;)?(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8});"
 )
@@ -80,7 +80,7 @@ class _Offsets:
 class Folded:
     """A text with escapes decoded, widths and dashes unified and invisible characters dropped."""
 
-    __slots__ = ("_layers", "text")
+    __slots__ = ("_decoded", "_escapes", "_layers", "text")
 
     def __init__(self, text: str) -> None:
         if len(text) > MAX_TEXT_LENGTH:
@@ -89,6 +89,7 @@ class Folded:
         self._layers: list[_Offsets] = []
         if "\\" in text or "%" in text or "&" in text:
             self._rewrite(_ESCAPE, _decode)
+        self._decoded, self._escapes = self.text, len(self._layers)
         if not self.text.isascii():
             self._fold_japanese()
         if _MISREAD_HINT.search(self.text):
@@ -112,6 +113,12 @@ class Folded:
                 for type, start, end, parts, bare in findings
             ]
         return findings
+
+    def as_written(self, start: int, end: int) -> str:
+        """A stretch of the folded text in its original widths, with escapes decoded."""
+        for layer in reversed(self._layers[self._escapes :]):
+            start, end = layer.source(start, end)
+        return self._decoded[start:end]
 
     def _rewrite(self, spelling: re.Pattern[str], read: Callable[[str], Iterable[_Piece]]) -> None:
         text, offsets = self.text, _Offsets()
@@ -182,6 +189,8 @@ def _decode(source: str) -> Iterable[_Piece]:
     escape = source.lstrip("\\")
     if len(escape) == 1:
         return [(_CONTROLS.get(escape, escape), len(source))]
+    if escape == "xa0":  # as Python's repr writes a no-break space
+        return [(" ", len(source))]
     width = len(source) - len(escape) + 5
     decoded = bytes.fromhex(source.replace(source[: width - 4], "")).decode("utf-16-be", "surrogatepass")
     if len(decoded) * width == len(source):

@@ -1,24 +1,26 @@
 """Find the word that labels a value, before it or after it."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 from lc_middleware_kit.detection._pattern import KANJI, KATAKANA, any_of, lower, pattern
 from lc_middleware_kit.detection._placeholders import BLANK
 from lc_middleware_kit.detection._vocabulary import (
     BRANCH,
+    CONTRARY,
+    NAME_KINDS,
     NUMBER,
     OTHER,
     PARCEL,
+    PEOPLE,
     PERSON,
     SYMBOL,
     THING,
     TOPIC,
+    VAGUE,
     WORDS,
 )
 
 DIRECT, NEAR, FAR = range(3)
-NAME_KINDS = frozenset({"person_name", PERSON, THING})
-CONTRARY = frozenset({OTHER, TOPIC, PARCEL})
 _HAVE_ROW_IDS = frozenset({"phone_number", "credit_card", "bank_account", "address", "email"})
 _REACH = 48
 
@@ -63,15 +65,25 @@ _FILLER = rf"\([^()\n]{{0,14}}\)|<[^<>\n]{{0,30}}>|[^\w。!?(<{BLANK}]++|[_(<]"
 _DIRECT_GAP = pattern(rf"(?:{_FILLER}|は|が|を|も|の|って|です|第|[1-9](?![0-9])| is )*+(?:[a-z]{{1,3}}-?)?")
 _NEAR_GAP = pattern(rf"(?:[^。!?\n0-9\"{BLANK}]|[0-9]{{1,3}}(?![0-9])){{0,20}}")
 _JOINT = pattern(r"[ _.・/-]?(?:の|証|カード|等)?[ _.・/-]?")
-_NOUN_END = pattern(f"[{KANJI}{KATAKANA}a-z]_?\\Z")
+_NOUN_END = pattern(f"(?:[{KANJI}{KATAKANA}a-z]_?|[{KANJI}][みりえけせし])\\Z")
 _ASIDE = pattern(r"\([^()]*\)|\[[^\[\]]*\]")
-_FIELD_ENDINGS = "欄 等 情報 一覧 漢字 カナ かな s ja jp en kana kanji value list text raw"
+_FIELD_ENDINGS = "欄 等 情報 一覧 漢字 カナ かな s c ja jp en kana kanji value list text txt str raw"
 _ENDS_IN_LABEL = pattern(
     lambda: (
         rf"[\W_0-9]*?(?:{any_of(_FIELD_ENDINGS[::-1])}[\W_0-9]*?)??"
         f"({any_of(word[::-1] for word in _kinds())})"
     )
 )
+_ANY_NAME = pattern(r"(.*?)[ _.-]?(?:names?|nm|mei|名前|名)(?:[ _-]?(?:kana|kanji|[a-z]{1,2}|[0-9]))?")
+_PEOPLE = pattern(lambda: rf"(?:.*[ _.-])?{any_of(PEOPLE + WORDS[PERSON])}(?:e?s)?(?:__r)?")
+_THINGS = pattern(
+    r"(?:.*[ _.-])?(?:account|compan(?:y|ie)|org|product|item|tool|function|file|table|column|project"
+    r"|plan|app"
+    r"|opportunit(?:y|ie)|shop|store|hotel|host|package|class|model|service|event|team|group|商品"
+    r"|製品|会社)s?"
+)
+_DESCRIBES = pattern(r".*(?:[ _](?:at|on|type|flag|flg|kbn|status|format)|区分|種別|フラグ)|type|description")
+_HUMP = pattern("(?<=[a-z0-9])(?=[A-Z])")
 
 
 def label_before(text: str, lowered: str, start: int, floor: int = 0, *, names: bool = False) -> Label:
@@ -94,12 +106,44 @@ def is_label(word: str) -> bool:
     return word.lower() in _kinds()
 
 
-def field_kind(name: str) -> str:
-    """What a column header or a key says its values are, or "" if it says nothing."""
+@lru_cache(maxsize=4096)
+def field_label(name: str, parent: str = "") -> Label:
+    """What a header or a key says of its values. They must bear out a label that is only NEAR."""
+    if "." in name.strip(".") and not is_label(name):
+        parent, _, name = name.rpartition(".")
+    if len(name) > _REACH or len(parent) > 4 * _REACH:
+        return NO_LABEL
+    key, owner = (lower(_HUMP.sub("_", word)).strip() for word in (name, parent))
+    kind = _final_kind(name)
+    if kind != "person_name" and (named := _ANY_NAME.fullmatch(key)) and kind in ("", PERSON):
+        if _THINGS.fullmatch(named[1] or owner):
+            return THING, DIRECT
+        if named[1] and _PEOPLE.fullmatch(named[1]):
+            return (PERSON if named[1] in ("user", "agent", "parent", "child") else "person_name"), DIRECT
+        return PERSON, DIRECT if not named[1] and _PEOPLE.fullmatch(owner) and owner != "name" else NEAR
+    if kind and kind != NUMBER:
+        return kind, DIRECT
+    if key.endswith("_by"):
+        return PERSON, DIRECT
+    if _DESCRIBES.fullmatch(key):
+        return (VAGUE, DIRECT) if key.endswith(("at", "on")) else NO_LABEL
+    if kind == NUMBER:
+        return field_label(f"{parent}_{name}".replace(".", "_")) if parent else NO_LABEL
+    if kind := _nearest(name, lower(name), len(name), 0, False)[0] or _final_kind(parent):
+        if kind in NAME_KINDS:  # as in {"name": {"first": ...}}
+            return (
+                ("person_name", DIRECT)
+                if _final_kind(f"{key}_{owner}") == "person_name" != kind
+                else NO_LABEL
+            )
+        return (kind, NEAR) if kind not in CONTRARY and kind != NUMBER else NO_LABEL
+    return (VAGUE, DIRECT) if key.endswith(("日", "_dt", "ymd")) else NO_LABEL
+
+
+def _final_kind(name: str) -> str:
+    """The kind of the label that a name ends in."""
     if kind := _kinds().get(name):
-        return "" if kind == NUMBER else kind
-    if len(name) > _REACH:
-        return ""
+        return kind
     for text in (_ASIDE.sub("", name), name) if "(" in name or "[" in name else (name,):
         lowered = lower(text)
         if last := _ENDS_IN_LABEL.match(lowered[::-1]):
@@ -128,7 +172,8 @@ def _nearest(text: str, lowered: str, stop: int, floor: int, names: bool) -> tup
         elif _JOINT.fullmatch(lowered, end, number_start):
             # card_id and contact_id are keys of a database.
             is_key = kind in _HAVE_ROW_IDS and lowered.startswith("id", number_start)
-            return OTHER if is_key or kind in (TOPIC, PARCEL) else kind, number_end
+            is_named = kind in (TOPIC, PARCEL) and "の" not in lowered[end:number_start]
+            return OTHER if is_key or is_named else kind, number_end
         elif not _is_named_number(lowered, number_start):
             return kind, number_end if kind in (SYMBOL, BRANCH) else end
         else:

@@ -1,35 +1,43 @@
 """Run the finders over a text and settle their overlaps."""
 
-from collections.abc import Callable, Iterable
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from itertools import accumulate
 
 from lc_middleware_kit.detection._addresses import find_addresses
 from lc_middleware_kit.detection._birth_dates import find_birth_dates
 from lc_middleware_kit.detection._emails import find_emails
 from lc_middleware_kit.detection._finding import PII_TYPES, Finding
 from lc_middleware_kit.detection._folding import Folded
-from lc_middleware_kit.detection._labels import field_kind
+from lc_middleware_kit.detection._labels import NO_LABEL, Label, field_label
+from lc_middleware_kit.detection._layout import LabelledCell, Layout
 from lc_middleware_kit.detection._names import find_names
 from lc_middleware_kit.detection._numbers import find_numbers
-from lc_middleware_kit.detection._page import Page
 from lc_middleware_kit.detection._pattern import NUMERALS, pattern
-from lc_middleware_kit.detection._placeholders import hide
+from lc_middleware_kit.detection._placeholders import BLANK, hide
 from lc_middleware_kit.detection._recognizer import Recognizer
-from lc_middleware_kit.detection._vocabulary import WORDS
+from lc_middleware_kit.detection._structure import read_tables
+from lc_middleware_kit.detection._structure.columns import type_table
+from lc_middleware_kit.detection._structure.names import labelled_names, names_a_thing
+from lc_middleware_kit.detection._structure.pieces import Pieces, moved
+from lc_middleware_kit.detection._structure.tables import Column, Table
 from lc_middleware_kit.errors import ConfigurationError
 
-_Finder = Callable[[Page], Iterable[Finding]]
+_Finder = Callable[[Layout], Iterable[Finding]]
 
-# Each finder with the types that it gives. Of two findings with the same span, the later one wins.
+# Each finder of running text with its types. Of two findings with the same span, the later one wins.
 _FINDERS: dict[_Finder, set[str]] = {
     find_addresses: {"address", "postal_code"},
-    find_names: {"person_name"},
     find_numbers: set(PII_TYPES) - {"person_name", "address", "date_of_birth", "email"},
     find_birth_dates: {"date_of_birth"},
     find_emails: {"email"},
 }
-_LONGEST_LABEL = 48
+_NEED_A_NUMERAL = (find_addresses, find_numbers, find_birth_dates)
 _NUMERAL = pattern(f"[0-9{NUMERALS}]")
+_LONG_COLUMN = 16
+_LONGEST_LABEL = 200
+_END = "\x1e"  # parts the cells of a column while they are folded together
 
 
 class Scanner:
@@ -58,7 +66,7 @@ class Scanner:
         self.types = tuple(name for name in known if name in chosen or name in own)
         self._built_in = frozenset(chosen).intersection(PII_TYPES)
         self._finders = [finder for finder, gives in _FINDERS.items() if gives & self._built_in]
-        self._word_finders = [finder for finder in self._finders if finder in (find_names, find_emails)]
+        self._word_finders = [finder for finder in self._finders if finder not in _NEED_A_NUMERAL]
         self._finds_all = all(_FINDERS[finder] <= self._built_in for finder in self._finders)
         self._known = known
 
@@ -67,7 +75,8 @@ class Scanner:
 
         Args:
             text: Any text: prose, JSON, CSV, HTML or a log.
-            label: The name of the field that holds the text. It counts as a JSON key would.
+            label: The name of the field that holds the text. It counts as a JSON key would, and may
+                begin with the parent key, as `Account.Name` does.
 
         Returns:
             Findings, sorted and disjoint.
@@ -79,28 +88,103 @@ class Scanner:
             raise TypeError(f"Only a str can be scanned, not {type(text).__name__}.")
         folded = Folded(text)
         visible = hide(self._known, folded.text)
-        findings = folded.restore(self._find(visible, _key(label[-_LONGEST_LABEL:]) if label else ""))
+        tables = list(read_tables(visible, folded))
+        if label and (header := _header(label))[0]:
+            tables.append([Column(header, [(0, visible)])])
+        findings = folded.restore(self._find(visible, tables))
+        if self._recognizers:
+            findings += self._recognize(text, folded, visible)
+        return _disjoint(findings) if len(findings) > 1 else findings
+
+    def scan_column(self, values: Sequence[str], *, label: str | None = None) -> list[list[Finding]]:
+        """Find personal data in a table's column, or in one field of many records.
+
+        The column is typed once, from its label and its values together.
+
+        Args:
+            values: The cells, as text.
+            label: The header or key. It may begin with the parent key, as `Account.Name` does.
+
+        Returns:
+            For each value, its findings, sorted and disjoint.
+
+        Raises:
+            TextTooLongError: The different values together are longer than `MAX_TEXT_LENGTH`.
+        """
+        if isinstance(values, str) or not all(isinstance(value, str) for value in values):
+            raise TypeError("A column is a sequence of str.")
+        if not (distinct := list(dict.fromkeys(values))):
+            return []
+        folded = Folded(_END.join(value.replace(_END, BLANK) for value in distinct))
+        visible = hide(self._known, folded.text)
+        cells = visible.split(_END)
+        if len(cells) != len(distinct):  # an escape in a value stood for the separator
+            return [self.scan(value, label=label) for value in values]
+        column = Column(
+            _header(label or ""), [cell for cell in zip(_starts(cells), cells, strict=True) if cell[1]]
+        )
+        findings = self._by_piece(visible, [[column]])
+        starts = _starts(distinct)
+        found: dict[str, list[Finding]] = {value: [] for value in distinct}
+        for finding in _disjoint(folded.restore(findings)):
+            index = bisect_right(starts, finding.start) - 1
+            found[distinct[index]].append(moved(finding, -starts[index]))
+        for value in distinct if self._recognizers else ():
+            alone = Folded(value)
+            found[value] = _disjoint(
+                found[value] + self._recognize(value, alone, hide(self._known, alone.text))
+            )
+        return [found[value].copy() for value in values]
+
+    def _recognize(self, text: str, folded: Folded, visible: str) -> list[Finding]:
+        findings = []
         for recognizer in self._recognizers:
             findings += folded.restore(list(recognizer._find(visible)))
             if folded.text != text:
                 findings += recognizer._find(hide(self._known, text))
-        return _disjoint(findings) if len(findings) > 1 else findings
+        return findings
 
-    def _find(self, text: str, key: str) -> list[Finding]:
-        page = Page(key + text)
+    def _find(self, text: str, tables: list[Table]) -> list[Finding]:
+        if not tables:
+            return self._in_running_text(Layout(text))
+        if any(len(cells) >= _LONG_COLUMN for table in tables for _, cells in table):
+            return self._by_piece(text, tables)
+        return self._in_place(text, tables, [])
+
+    def _in_place(self, text: str, tables: list[Table], cells: list[LabelledCell]) -> list[Finding]:
+        """Read the whole text, with each cell under its label."""
         findings: list[Finding] = []
-        for finder in self._finders if _NUMERAL.search(text) else self._word_finders:
-            findings += finder(page)
+        for table in tables:
+            for column, label, found, _ in type_table(text, table, self._built_in):
+                findings += found
+                cells += [(start, start + len(value), label) for start, value in column.cells if label[0]]
+        return self._in_running_text(Layout(text, cells)) + findings
+
+    def _by_piece(self, text: str, tables: list[Table]) -> list[Finding]:
+        """Leave out the cells that their column settles, and read what repeats only once."""
+        findings: list[Finding] = []
+        pieces = Pieces(text)
+        for table in tables:
+            for column, label, found, rest in type_table(text, table, self._built_in):
+                findings += found
+                pieces.add(column.cells, rest, label)
+        joined, cells = pieces.join()
+        return pieces.restore(self._in_place(joined, list(read_tables(joined)), cells)) + findings
+
+    def _in_running_text(self, layout: Layout) -> list[Finding]:
+        findings: list[Finding] = []
+        for finder in self._finders if _NUMERAL.search(layout.text) else self._word_finders:
+            findings += finder(layout)
+        if "person_name" in self._built_in:
+            names = [
+                name
+                for name in find_names(_without_addresses(layout.text, findings))
+                if not names_a_thing(layout, name)
+            ]
+            findings[:0] = [*labelled_names(layout), *names]
         if findings and not self._finds_all:
             findings = [found for found in findings if found.type in self._built_in]
-        if not key:
-            return findings
-        shift = len(key)
-        return [
-            Finding(type, start - shift, end - shift, tuple((a - shift, b - shift) for a, b in parts), bare)
-            for type, start, end, parts, bare in findings
-            if start >= shift
-        ]
+        return findings
 
 
 def scan(text: str, types: Iterable[str] | None = None) -> list[Finding]:
@@ -126,10 +210,21 @@ def _shared_scanner(types: tuple[str, ...] | None) -> Scanner:
 
 
 @lru_cache(maxsize=1024)
-def _key(label: str) -> str:
-    """A JSON key of the label's kind, to put before the text."""
-    kind = field_kind(Folded(label).text)
-    return f'"{WORDS[kind].split()[0]}": "' if kind else ""
+def _header(label: str) -> Label:
+    return field_label(Folded(label[-_LONGEST_LABEL:]).text) if label else NO_LABEL
+
+
+def _starts(values: list[str]) -> list[int]:
+    return list(accumulate((len(value) + 1 for value in values[:-1]), initial=0))
+
+
+def _without_addresses(text: str, findings: list[Finding]) -> str:
+    """Towns and buildings bear people's names."""
+    kept, position = [], 0
+    for found in _disjoint([found for found in findings if found.type == "address"]):
+        kept += [text[position : found.start], BLANK * (found.end - found.start)]
+        position = found.end
+    return "".join([*kept, text[position:]])
 
 
 def _names(types: Iterable[str]) -> tuple[str, ...]:

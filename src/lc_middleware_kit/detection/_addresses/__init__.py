@@ -8,10 +8,10 @@ from lc_middleware_kit.detection._addresses.listed import listed_addresses
 from lc_middleware_kit.detection._addresses.places import PREFECTURES
 from lc_middleware_kit.detection._addresses.unlisted import latin_addresses, unlisted_addresses
 from lc_middleware_kit.detection._finding import Finding
-from lc_middleware_kit.detection._labels import DIRECT
-from lc_middleware_kit.detection._page import Page
+from lc_middleware_kit.detection._labels import DIRECT, NO_LABEL
+from lc_middleware_kit.detection._layout import Layout
 from lc_middleware_kit.detection._pattern import any_of, pattern
-from lc_middleware_kit.detection._vocabulary import OTHER
+from lc_middleware_kit.detection._vocabulary import CONTRARY
 
 _POSTAL_CODE_AFTER = pattern(r"[ ,(]{1,3}([0-9]{3}-[0-9]{4})(?![-0-9])")
 _BEFORE_A_PREFECTURE = pattern(
@@ -19,23 +19,23 @@ _BEFORE_A_PREFECTURE = pattern(
 )
 
 
-def find_addresses(page: Page) -> Iterator[Finding]:
-    text = page.text
+def find_addresses(layout: Layout) -> Iterator[Finding]:
+    text = layout.text
     spans = list(listed_addresses(text))
     if "-" in text or "丁" in text or "番" in text:
-        spans += unlisted_addresses(page, spans.copy())
+        spans += unlisted_addresses(layout, spans.copy())
     if "-" in text:
-        spans += latin_addresses(page)
+        spans += latin_addresses(layout)
         for code in _BEFORE_A_PREFECTURE.finditer(text):
             yield Finding("postal_code", code.start() - 3, code.end())
     if not spans:
         return
     # A building in the next line or cell is a finding of its own, so that replacing it joins nothing.
     spans += filter(None, [building_field(text, end) for _, end in spans])
-    page.addresses = sorted(spans)
     for start, end in spans:
         yield Finding("address", start, end)
         before = POSTAL_CODE_BEFORE.search(text, max(0, start - 20), start)
         for code in filter(None, (before, _POSTAL_CODE_AFTER.match(text, end))):
-            if not code[1].isdigit() or page.label(*code.span(1)) != (OTHER, DIRECT):
+            kind, distance = layout.label(*code.span(1)) if code[1].isdigit() else NO_LABEL
+            if kind not in CONTRARY or distance != DIRECT:
                 yield Finding("postal_code", *code.span(1))

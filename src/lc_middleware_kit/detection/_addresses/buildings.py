@@ -58,7 +58,7 @@ def building_end(text: str, end: int) -> tuple[int, bool]:
     """Extend an address past `end`, and tell whether what follows it is plainly a building."""
     position, is_building = end, False
     for index in range(7):
-        if (aside := _ASIDE.match(text, position)) and _is_building(aside[1]):
+        if (aside := _ASIDE.match(text, position)) and _ends_a_building(aside[1]):
             end = position = aside.end()
             continue
         match = _WORD.match(text, position)
@@ -66,7 +66,7 @@ def building_end(text: str, end: int) -> tuple[int, bool]:
             break
         word, is_glued, is_next = match[1], match.start(1) == position, end == position
         position = match.end()
-        if _is_building(word):
+        if _ends_a_building(word):
             end, is_building = position, True
         elif is_glued or (_ROOM.fullmatch(word) and (is_next or len(word) > 2)):
             end = position
@@ -83,13 +83,17 @@ def building_field(text: str, end: int) -> Span | None:
         start = gap.end()
         if gap["key"]:
             return value.span() if (value := _FIELD.match(text, start)) else None
-        stop, is_building = building_end(text, start)
+        stop, is_plain = building_end(text, start)
         field = text[start:stop]
-        named = _BUILDING.search(field) or _NAME_AND_ROOM.fullmatch(field)
-        if (named or (is_building and not field.isascii())) and _FIELD_END.match(text, stop):
+        if (is_building(field) or (is_plain and not field.isascii())) and _FIELD_END.match(text, stop):
             return start, stop
     return None
 
 
-def _is_building(word: str) -> bool:
+def is_building(field: str) -> bool:
+    """Tell whether a whole field names a building or a room."""
+    return len(field) < 50 and bool(_BUILDING.search(field) or _NAME_AND_ROOM.fullmatch(field))
+
+
+def _ends_a_building(word: str) -> bool:
     return bool(_BUILDING.search(word) or _ROOM_OR_HOST.search(word))

@@ -15,7 +15,7 @@ from lc_middleware_kit.detection._addresses.grammar import (
 from lc_middleware_kit.detection._addresses.places import all_towns, spelling
 from lc_middleware_kit.detection._finding import Span
 from lc_middleware_kit.detection._labels import DIRECT
-from lc_middleware_kit.detection._page import Page
+from lc_middleware_kit.detection._layout import Layout
 from lc_middleware_kit.detection._pattern import KANJI, KATAKANA, pattern
 
 _BLOCK_HINT = pattern(
@@ -41,16 +41,16 @@ _LATIN = pattern(
 )
 
 
-def unlisted_addresses(page: Page, taken: list[Span]) -> Iterator[Span]:
+def unlisted_addresses(layout: Layout, taken: list[Span]) -> Iterator[Span]:
     """Look for block numbers between the spans that are `taken`, and then for a place before them."""
-    text = page.text
+    text = layout.text
     position = 0
     for stop, resume in (*taken, (len(text), 0)):
         while hint := _BLOCK_HINT.search(text, position, stop):
             position = hint.end()
             number = _FIRST_NUMBER.search(text, max(0, hint.start() - 5), hint.start())
             block = number and _BLOCK.match(text, number.start())
-            if block and (start := _place_start(page, *block.span())) is not None:
+            if block and (start := _place_start(layout, *block.span())) is not None:
                 end, is_building = building_end(text, block.end())
                 if is_building or not QUANTITY.match(text, block.end()):
                     yield start, end
@@ -58,14 +58,14 @@ def unlisted_addresses(page: Page, taken: list[Span]) -> Iterator[Span]:
         position = max(position, resume)
 
 
-def _place_start(page: Page, start: int, end: int) -> int | None:
-    text = page.text
+def _place_start(layout: Layout, start: int, end: int) -> int | None:
+    text = layout.text
     backwards = text[max(0, start - 40) : start][::-1]
     # After a label or a postal code, any words are the place.
     first = start - len(_FIELD_BACKWARDS.findall(backwards)[0])
     first += len(_LABEL.findall(text[first:start])[0])
     lead = text[max(0, first - 20) : first]
-    if page.label(first, end) == ("address", DIRECT):
+    if layout.label(first, end) == ("address", DIRECT):
         return first
     if first < start and "〒" in lead and POSTAL_CODE_BEFORE.search(lead):
         return first
@@ -83,8 +83,8 @@ def _place_start(page: Page, start: int, end: int) -> int | None:
     return None
 
 
-def latin_addresses(page: Page) -> list[Span]:
-    if not _LATIN_HINT.search(page.text):
+def latin_addresses(layout: Layout) -> list[Span]:
+    if not _LATIN_HINT.search(layout.text):
         return []
-    spans = (address.span() for address in _LATIN.finditer(page.text))
-    return [span for span in spans if _LATIN_PLACE.search(page.lowered, *span)]
+    spans = (address.span() for address in _LATIN.finditer(layout.text))
+    return [span for span in spans if _LATIN_PLACE.search(layout.lowered, *span)]

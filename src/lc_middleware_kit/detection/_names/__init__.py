@@ -4,14 +4,12 @@ from collections.abc import Iterator
 
 from lc_middleware_kit.detection._finding import Finding
 from lc_middleware_kit.detection._names.cues import Candidate, clause_weight
-from lc_middleware_kit.detection._names.fields import field_names, names_a_thing, spaced_out_names
 from lc_middleware_kit.detection._names.hiragana import hiragana_names
 from lc_middleware_kit.detection._names.kanji import KANJI_RUN, kanji_names
 from lc_middleware_kit.detection._names.katakana import KATAKANA_RUN, katakana_names
 from lc_middleware_kit.detection._names.latin import capitalized_names, lower_case_names
-from lc_middleware_kit.detection._names.lexicon import UNKNOWN, Lexicon, lexicon
-from lc_middleware_kit.detection._page import Page
-from lc_middleware_kit.detection._pattern import KANJI, pattern
+from lc_middleware_kit.detection._names.lexicon import UNKNOWN, Lexicon, lexicon, name_parts
+from lc_middleware_kit.detection._pattern import HIRAGANA, KANJI, pattern
 
 _RUN = pattern(rf"[{KANJI}ァ-ヺ](?:(?<![ァ-ヺ]){KANJI_RUN}|(?<=[ァ-ヺ]){KATAKANA_RUN})")
 # Before these, a word deserves a look even if it is seldom a name.
@@ -23,20 +21,22 @@ _LIST_JOINT = pattern(
 _INITIALS = pattern(r"(?<![A-Za-z])(?:[A-Z][.・])+\Z")
 _ENDS_AN_ITEM = pattern(r"[とはが]|\W|\Z")
 _DOUBTFUL = -8
+_SPACED_OUT = pattern(
+    rf" (?<=(?<![{KANJI}])[{KANJI}] )(?<![氏名義] )(?!義 )[{KANJI}]"
+    rf"(?: {{1,2}}(?![様殿])[{KANJI}](?![{KANJI}{HIRAGANA}])){{1,4}}"
+)
 
 
-def find_names(page: Page) -> Iterator[Finding]:
-    text, words = page.text, lexicon()
-    candidates = [*_in_runs(page, words), *hiragana_names(text, words), *lower_case_names(text, words)]
-    if text != page.lowered:
+def find_names(text: str) -> Iterator[Finding]:
+    words = lexicon()
+    candidates = [*_in_runs(text, words), *hiragana_names(text, words), *lower_case_names(text, words)]
+    if text != text.lower():
         candidates += capitalized_names(text, words)
     if " " in text:
         candidates += spaced_out_names(text, words)
     names = [name for name in candidates if name.score > 0]
     if doubtful := [name for name in candidates if _DOUBTFUL < name.score <= 0]:
         names += _backed_up(text, names, doubtful, words)
-    names = [name for name in names if name.parts or not names_a_thing(page, name)]
-    names += field_names(page, words, {name.start: name.end for name in names})
     # Of equal spans the later one wins, and the lexicon cuts a name better than a field does.
     for _, start, end, parts in reversed(names):
         initials = text.endswith((".", "・"), 0, start) and _INITIALS.search(text, max(0, start - 6), start)
@@ -45,10 +45,21 @@ def find_names(page: Page) -> Iterator[Finding]:
         yield Finding("person_name", start, end, parts)
 
 
-def _in_runs(page: Page, words: Lexicon) -> Iterator[Candidate]:
-    text, look_up = page.text, words.entries.get
+def spaced_out_names(text: str, words: Lexicon) -> Iterator[Candidate]:
+    """Forms and scans justify a name with a space after each character: 山 田 太 郎."""
+    for match in _SPACED_OUT.finditer(text):
+        letters = [match.start() - 1, *(at for at in range(*match.span()) if text[at] != " ")]
+        word = "".join(text[at] for at in letters)
+        halves = name_parts(word, 0, len(word))
+        if len(halves) == 2 and words.entries.get(word[: halves[0][1]], UNKNOWN).surname < 11:
+            parts = tuple((letters[start], letters[end - 1] + 1) for start, end in halves)
+            yield Candidate(1, letters[0], match.end(), parts)
+
+
+def _in_runs(text: str, words: Lexicon) -> Iterator[Candidate]:
+    look_up = words.entries.get
     position = 0
-    for stop, resume in (*page.addresses, (len(text), 0)):
+    for stop, resume in ((len(text), 0),):
         for run in _RUN.finditer(text, position, stop):
             word = run[0]
             entry = look_up(word, UNKNOWN)

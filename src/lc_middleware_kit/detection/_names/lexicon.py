@@ -9,8 +9,10 @@ from operator import add
 from threading import Lock
 from typing import NamedTuple
 
+from lc_middleware_kit.detection._pattern import pattern
 from lc_middleware_kit.detection.data import read_lines
 
+_PART = pattern(r"[^ ・=+/.,]+")
 NEVER = 99
 NAME = 6  # that a name begins at all
 _UNLISTED = 2.5  # that a name is in no dictionary
@@ -72,3 +74,20 @@ def grams(word: str) -> list[str]:
     marked = f"^{word}$"
     pairs = list(map(add, marked, marked[1:]))
     return [*pairs, *map(add, pairs, marked[2:])]
+
+
+def look_up(word: str) -> Entry:
+    return _load().entries.get(word.lower(), UNKNOWN)
+
+
+def name_parts(text: str, start: int, end: int) -> tuple[tuple[int, int], ...]:
+    """Cut a name at its separators, or else between its surname and its given name."""
+    parts = tuple(part.span() for part in _PART.finditer(text, start, end))
+    word, entry = text[start:end], _load().entries.get
+    if len(parts) == 1 and word >= "\u2000":
+        whole = entry(word, UNKNOWN)
+        best = min(whole.surname + 6, whole.given + 6, 25)
+        for cut in range(1, len(word)):
+            if (cost := entry(word[:cut], UNKNOWN).surname + entry(word[cut:], UNKNOWN).given) < best:
+                best, parts = cost, ((start, start + cut), (start + cut, end))
+    return parts if len(parts) > 1 else ()

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from lc_middleware_kit.detection._finding import Finding
 from lc_middleware_kit.detection._labels import DIRECT, FAR, NO_LABEL, Label
+from lc_middleware_kit.detection._layout import Layout
 from lc_middleware_kit.detection._numbers.identifiers import identify
 from lc_middleware_kit.detection._numbers.phones import is_international
 from lc_middleware_kit.detection._numbers.short import short_numbers
-from lc_middleware_kit.detection._page import Page
 from lc_middleware_kit.detection._pattern import UNIT, pattern
-from lc_middleware_kit.detection._vocabulary import NUMBER, OTHER
+from lc_middleware_kit.detection._vocabulary import GOODS, NUMBER, OTHER
 
 _LONGEST = 48
 _GAP = r"(?:-\r?\n| ?[-.・/の~〜_] ?| ?\( ?|\) ?-? ?|-\(|  ?)"
@@ -18,7 +18,7 @@ _THOUSANDS = r"(?<![0-9][0-9])[0-9]{0,2}+(?:[,.][0-9]{3}){2,5}(?![-0-9 ])"
 _DICTATED = r"(?<=0)(?<![0-9/].)[5-9]0(?:の?、 ?[0-9]{4}の?、 ?|,[0-9]{4},|/[0-9]{4}/)[0-9]{4}(?![0-9])"
 # Seven digits or more. A date is matched too, so that no run begins inside it.
 _RUN = pattern(
-    rf"[0-9](?=[^ぁ-ねは-ヺ一-龥]{{6}})(?:{_DATE}|(?P<thousands>{_THOUSANDS})|(?P<dictated>{_DICTATED})"
+    rf"[0-9](?=[^ぁ-ねは-ヺ一-龥]{{6}})(?:{_DATE}|{_THOUSANDS}|(?P<dictated>{_DICTATED})"
     rf"|(?P<run>(?:[0-9]|(?=[\Wの_]){_GAP}[0-9]){{6,}}+))"
 )
 # The values that may stand side by side in one run.
@@ -34,9 +34,13 @@ _PIECE = pattern(
 _CELL = pattern("[^,]+")
 _NOT_DIGITS = pattern("[^0-9]+")
 _NOT_ONE_VALUE = pattern(r"[0-9]+\.[0-9]+|.*[/~〜_].*|[0-9]+(?:\.[0-9]{1,3}){3}|.*\([^)]*")
+_DECIMAL = pattern(r"[0-9]+\.[0-9]+")
 _UNIT = pattern(UNIT)
 _LIST_GAP = pattern(r"[\s,、・/\"'*-]*(?:と|や|および|及び|または|and|or|[0-9]\.)?[\s,、\"']*")
-_IN_A_CODE = pattern(r"(?<=[a-z¥$])(?!0[0-9]{1,3}-)|(?<=[a-z0-9]-|[¥$] )|(?<=[0-9]\.)[0-9]{7}")
+_IN_A_CODE = pattern(
+    r"(?<=[a-z¥$])(?!0[0-9]{1,3}-)|(?<=[a-z0-9_]-|[¥$] )|(?<=[0-9]\.)[0-9]{7}|(?<=[a-z0-9]_"
+    r"|[ =:]-)[1-9][0-9]{11}"
+)
 _CODE_GOES_ON = pattern(r"-?(?!tel|fax|ext|x[0-9]|e-?mail|mail|http|or[ 0])[a-z]")
 # Matched from the digits on: TK1234567 is a passport's shape, and AB12345678CD a residence card's.
 _DOCUMENT = pattern(
@@ -47,31 +51,27 @@ _AS_ON_A_LICENCE = pattern("(?:(?<=第)|(?<=第 ))[0-9]{12} ?号")
 _PASSPORT_WORD = pattern("パスポート|旅券|passport")
 
 
-def find_numbers(page: Page) -> Iterator[Finding]:
-    reader = _Reader(page)
+def find_numbers(layout: Layout) -> Iterator[Finding]:
+    reader = _Reader(layout)
     starts = set()
-    for run in _RUN.finditer(page.text):
+    for run in _RUN.finditer(layout.text):
         if run.lastgroup == "run":
             for found in reader.read_run(*run.span()):
                 starts.add(found.start)
                 yield found
         elif run.lastgroup == "dictated":  # one finding for each cell, in case this is CSV
-            cells = _CELL.finditer(page.text, *run.span())
+            cells = _CELL.finditer(layout.text, *run.span())
             yield from (Finding("phone_number", *cell.span()) for cell in cells)
-        elif run.lastgroup and (cell := page.cell(run.start())) and cell[:2] == run.span():
-            digits = _NOT_DIGITS.sub("", run[0])  # a spreadsheet took the identifier for an amount
-            if identify(digits, digits, (cell.kind, DIRECT)) == (cell.kind, False):
-                yield Finding(cell.kind, *run.span())
-    yield from short_numbers(page, starts)
+    yield from short_numbers(layout, starts)
 
 
 class _Reader:
-    """Reads a page's numbers in order, so that a list's label reaches all its items."""
+    """Reads a text's numbers in order, so that a list's label reaches all its items."""
 
-    __slots__ = ("_last", "_page")
+    __slots__ = ("_last", "_layout")
 
-    def __init__(self, page: Page) -> None:
-        self._page = page
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
         self._last = (NO_LABEL, 0, 0)
 
     def read_run(self, start: int, end: int) -> Iterator[Finding]:
@@ -80,9 +80,9 @@ class _Reader:
         if end - start <= _LONGEST and (found := self._read(start, end)):
             yield found
             position = found.end
-        elif self._page.text[start:end].isdigit():
+        elif self._layout.text[start:end].isdigit():
             return
-        while end - position > 6 and (piece := _PIECE.search(self._page.text, position, end)):
+        while end - position > 6 and (piece := _PIECE.search(self._layout.text, position, end)):
             if piece.span() == (start, end):
                 return
             if found := self._read(*piece.span()):
@@ -90,22 +90,22 @@ class _Reader:
             position = found.end if found else piece.start() + 1
 
     def _read(self, start: int, end: int) -> Finding | None:
-        text, lowered = self._page.text, self._page.lowered
+        text, lowered = self._layout.text, self._layout.lowered
         source = text[start:end]
         is_tidy = source.replace("-", "").isdigit()
         grouped = source if is_tidy else _NOT_DIGITS.sub("-", source)
         digits = grouped.replace("-", "")
+        if len(digits) < 9 and (found := self._document(start)):
+            return found
         if len(digits) > 20 or (source[0] != "0" and _UNIT.match(lowered, end) and source.count("-") < 2):
             return None
         first = start - text.endswith("+", 0, start)
         if ")" in source.partition("(")[0]:  # the bracket of (03)1234-5678 opens before the digits
             first -= text.endswith("(", 0, first)
-        if "+" in text[first:start]:
+        if "+" in text[first:start] and not _DECIMAL.fullmatch(source):
             if stop := _international_end(text, start, end):
                 return Finding("phone_number", first, stop)
             first = start
-        if len(digits) < 9 and (found := self._document(start)):
-            return found
         if not is_tidy:
             if not _is_one_value(source, grouped):
                 return None
@@ -122,14 +122,14 @@ class _Reader:
         return Finding(verdict[0], first, end, (), verdict[1])
 
     def _document(self, start: int) -> Finding | None:
-        text, lowered = self._page.text, self._page.lowered
+        text, lowered = self._layout.text, self._layout.lowered
         if not (shape := _DOCUMENT.match(lowered, start)):
             return None
         type = "residence_card" if shape[1] else "passport"
         start, end = start - 2 - (text[start - 1] in " -"), shape.end()
         label = self._label(start, end)
         if label[0] != type:
-            if label == (OTHER, DIRECT) or not text[start:end].isupper():
+            if (label[0] in (OTHER, GOODS) and label[1] == DIRECT) or not text[start:end].isupper():
                 return None
             # A residence card's shape is rare, but a passport's is that of many a serial number.
             if type == "passport" and not _PASSPORT_WORD.search(lowered, max(0, start - 100), end + 40):
@@ -137,11 +137,13 @@ class _Reader:
         return Finding(type, start, end)
 
     def _label(self, start: int, end: int) -> Label:
-        page = self._page
+        layout = self._layout
         label, last_start, last_end = self._last
-        listed = label[0] and 0 < start - last_end < 12 and _LIST_GAP.fullmatch(page.lowered, last_end, start)
-        if not listed or page.cell(start):
-            label = page.label(start, end)
+        listed = (
+            label[0] and 0 < start - last_end < 12 and _LIST_GAP.fullmatch(layout.lowered, last_end, start)
+        )
+        if not listed or layout.cell(start):
+            label = layout.label(start, end)
         elif end - start != last_end - last_start:
             label = (label[0], FAR)
         self._last = (label, start, end)

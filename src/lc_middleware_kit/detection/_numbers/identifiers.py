@@ -2,10 +2,10 @@
 
 from operator import mul
 
-from lc_middleware_kit.detection._labels import CONTRARY, DIRECT, FAR, NEAR, Label
+from lc_middleware_kit.detection._labels import DIRECT, FAR, NEAR, Label
 from lc_middleware_kit.detection._numbers.phones import has_japan_code, is_domestic
 from lc_middleware_kit.detection._pattern import pattern
-from lc_middleware_kit.detection._vocabulary import BRANCH, OTHER, PARCEL, SYMBOL
+from lc_middleware_kit.detection._vocabulary import BRANCH, CONTRARY, GOODS, OTHER, PARCEL, SYMBOL, VAGUE
 
 # A type, and whether the finding is bare.
 Verdict = tuple[str, bool]
@@ -52,9 +52,7 @@ def identify(digits: str, grouped: str, label: Label) -> Verdict | None:
     if digits[0] == "0" and len(digits) in (10, 11) and is_domestic(digits, grouped):
         return _phone_unless_labelled(digits, grouped, kind, distance)
     if len(digits) > 13 and _is_card(digits, grouped):
-        # A label such as 決済 outweighs loose digits, but not a card's own grouping.
-        doubted = kind in CONTRARY and distance != FAR and grouped == digits
-        if doubted or label == (OTHER, DIRECT):
+        if kind in (OTHER, GOODS) and distance == DIRECT:
             return None
         return "credit_card", grouped == digits and kind != "credit_card"
     if kind == BRANCH and distance != FAR:
@@ -66,7 +64,11 @@ def identify(digits: str, grouped: str, label: Label) -> Verdict | None:
     if _POST_BANK.fullmatch(grouped) and (distance != DIRECT or kind == SYMBOL):
         return "bank_account", False
     if kind in CONTRARY and (distance == DIRECT or (distance == NEAR and grouped == digits)):
-        return None
+        return (
+            ("phone_number", True)
+            if kind == VAGUE and grouped != digits and has_japan_code(grouped)
+            else None
+        )
     return _unlabelled(digits, grouped, kind)
 
 
@@ -75,7 +77,7 @@ def _phone_unless_labelled(digits: str, grouped: str, kind: str, distance: int) 
         return kind, False
     is_loose = grouped == digits and len(digits) == 10  # seven in ten such numbers are in the plan
     if distance == DIRECT:
-        if kind == OTHER or (kind in CONTRARY and is_loose):
+        if kind in (OTHER, GOODS) or (is_loose and kind in CONTRARY and kind != VAGUE):
             return None
         if kind in ("bank_account", "health_insurance") and grouped.count("-") < 2:
             return kind, False
@@ -98,7 +100,7 @@ def _unlabelled(digits: str, grouped: str, kind: str) -> Verdict | None:
         return "phone_number", is_plain
     if kind == PARCEL or len(set(digits)) == 1 or not _passes_mod_11(digits) or _DATE.fullmatch(grouped):
         return None
-    return ("my_number", is_plain) if is_plain or _PRINTED_MY_NUMBER.fullmatch(grouped) else None
+    return ("my_number", True) if is_plain or _PRINTED_MY_NUMBER.fullmatch(grouped) else None
 
 
 def _is_card(digits: str, grouped: str) -> bool:

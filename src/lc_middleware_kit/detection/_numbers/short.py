@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from lc_middleware_kit.detection._finding import Finding
 from lc_middleware_kit.detection._labels import DIRECT
-from lc_middleware_kit.detection._page import Page
+from lc_middleware_kit.detection._layout import Layout
 from lc_middleware_kit.detection._pattern import UNIT, pattern
 from lc_middleware_kit.detection._vocabulary import NUMBER, SYMBOL
 
@@ -19,9 +19,9 @@ _HEALTH_CONTEXT = pattern("保険[証者]|健康保険|健保|国保|資格確�
 _BANK_CONTEXT = pattern("ゆうちょ|郵貯|郵便局|通帳|口座|振込|振り込")
 
 
-def short_numbers(page: Page, taken: set[int]) -> Iterator[Finding]:
+def short_numbers(layout: Layout, taken: set[int]) -> Iterator[Finding]:
     """Look at every number but those that begin at an offset which is `taken`."""
-    text = page.lowered
+    text = layout.lowered
     if not (hint := _HINT.search(text)):
         return
     for symbol in _LETTERED_SYMBOL.finditer(text) if "記号" in text else ():
@@ -31,7 +31,7 @@ def short_numbers(page: Page, taken: set[int]) -> Iterator[Finding]:
         start, end = number.span()
         if start in taken or end - start > 20:
             continue
-        kind, distance = page.label(start, end)
+        kind, distance = layout.label(start, end)
         if distance != DIRECT:
             continue
         if kind in (SYMBOL, NUMBER):

@@ -1,0 +1,38 @@
+"""A folded text, with what its layout says about each place in it."""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+
+from lc_middleware_kit.detection._labels import DIRECT, FAR, NO_LABEL, Label, label_after, label_before
+from lc_middleware_kit.detection._pattern import lower
+from lc_middleware_kit.detection._vocabulary import NAME_KINDS
+
+# The start and end of a table's cell or a record's field, and what its header or key says.
+LabelledCell = tuple[int, int, Label]
+
+_REACH = 80  # a header says little about the far end of a long cell
+
+
+class Layout:
+    """What every finder of running text is given."""
+
+    __slots__ = ("_cells", "lowered", "text")
+
+    def __init__(self, text: str, cells: Iterable[LabelledCell] = ()) -> None:
+        self.text = text
+        self.lowered = lower(text)
+        self._cells = sorted(cells)
+
+    def cell(self, position: int) -> LabelledCell | None:
+        index = bisect_left(self._cells, (position + 1,))
+        return self._cells[index - 1] if index and position < self._cells[index - 1][1] else None
+
+    def label(self, start: int, end: int) -> Label:
+        """What the value in this span is said to be: by the words before it, its column or those after."""
+        floor, _, header = (self._cells and self.cell(start)) or (0, 0, NO_LABEL)
+        label = label_before(self.text, self.lowered, start, floor)
+        if label[1] == DIRECT:
+            return label
+        if header[0] and header[0] not in NAME_KINDS and start - floor < _REACH:
+            return header
+        return (label[1] == FAR and label_after(self.lowered, end)) or label

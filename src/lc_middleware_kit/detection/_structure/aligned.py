@@ -1,0 +1,146 @@
+"""Read tables whose columns are lined up with spaces, as pandas and database shells print them."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from unicodedata import east_asian_width
+
+from lc_middleware_kit.detection._finding import Span
+from lc_middleware_kit.detection._folding import Folded
+from lc_middleware_kit.detection._labels import field_label
+from lc_middleware_kit.detection._pattern import pattern
+from lc_middleware_kit.detection._structure.tables import Cell, Column, Row, Table, columns
+
+_NAME = r"""(?![0-9]{3})[^\s,|;。、@:="'{}]{1,32}+"""
+_HEADER = pattern(
+    rf"""[\n\r"'](?: ++{_NAME}|{_NAME} ++{_NAME})(?: ++{_NAME})*+ *+(?=\r?\n[^\r\n ]*+ |\r?\n[-=]{{3}})"""
+)
+_LINE = pattern(r"\r?\n([^\r\n]+)")
+_RULE = pattern(r"[-= ]+")
+_WORD = pattern(r"\S+")
+_FIELD = pattern(r"\S+(?: \S+)*")
+_INDEX = pattern("[!-~]*[0-9]")
+_FIRST_WORD = pattern(r"\s+(\S+)  ")
+_FREE = pattern("0+")
+_SERIES_END = pattern(r"\nName: ([^\n]{1,64}?),(?: Length: [0-9]+,)? dtype: ")
+_SERIES_ITEM = pattern(r"  (\S+(?: \S+)*+) *+\Z")
+
+_Line = tuple[int, str, str]  # its start, its folded text, and the text as written
+
+
+def aligned_tables(text: str, folded: Folded | None) -> Iterator[Table]:
+    if "dtype: " in text:
+        yield from _series(text)
+    position, padded = 0, "\n" + text
+    while found := _HEADER.search(padded, position):
+        position, header = found.end(), found[0][1:]
+        labelled = sum(bool(field_label(name)[0]) for name in header.split())
+        if header[0] == " " and (side := _FIRST_WORD.match(padded, position)):  # a frame turned on its side
+            labelled += bool(field_label(side[1])[0])
+        if labelled < (1 if "  " in header or header[0] == " " else 2):
+            continue
+        rows = _split(text, (found.start(), found.end() - 1), folded)
+        if len(rows) < 2:
+            continue
+        position = max(position, max(rows[-1])[0])
+        if rows[1][0][1] and not any(value for _, value in rows[1][1:]):  # pandas names its index there
+            rows[:2] = [[rows[1][0], *rows[0][1:]]]
+        yield columns(rows[0], rows[1:])
+
+
+def _split(text: str, header: Span, folded: Folded | None) -> list[Row]:
+    """Try each way of lining up, and keep the one that explains the most lines."""
+    best: list[Row] = []
+    for read in (
+        lambda lines: _by_gutters(lines, len),
+        lambda lines: _by_gutters(lines, _width),
+        lambda lines: _by_count(lines, _FIELD),
+        lambda lines: _by_count(lines, _WORD),
+    ):
+        rows: list[Row] = read(_lines(text, *header, folded))  # type: ignore[no-untyped-call]
+        best = max(best, rows, key=lambda rows: sum(bool(value) for row in rows for _, value in row))
+    return best
+
+
+def _lines(text: str, start: int, end: int, folded: Folded | None) -> Iterator[_Line]:
+    while True:
+        line = text[start:end]
+        if not _RULE.fullmatch(line):
+            yield start, line, folded.as_written(start, end) if folded else line
+        if not (found := _LINE.match(text, end)):
+            return
+        start, end = found.span(1)
+
+
+def _width(text: str) -> int:
+    return len(text) + sum(east_asian_width(character) in "WF" for character in text)
+
+
+def _by_count(lines: Iterator[_Line], field: re.Pattern[str]) -> list[Row]:
+    """In a table that was typed by hand, each row has as many fields as the header."""
+    rows: list[Row] = []
+    for start, line, _ in lines:
+        row = [(start + found.start(), found[0]) for found in field.finditer(line)]
+        if len(row) < 2 or (rows and len(row) != len(rows[0])):
+            break
+        rows.append(row)
+    return rows
+
+
+def _by_gutters(lines: Iterator[_Line], measure: Callable[[str], int]) -> list[Row]:
+    """Cut between the header's words, at the places that are blank in every line."""
+    placed: list[tuple[int, str, list[Span]]] = []
+    gaps: list[Span] = []
+    inked = length = 0  # `inked` has a bit for each place where some line has a character
+    for start, line, written in lines:
+        words = _places(written, measure)
+        ink = inked | sum((1 << last) - (1 << first) for first, last in words)
+        if not placed:
+            gaps, length = [(one[1], two[0]) for one, two in pairwise([(0, 0), *words])], measure(written)
+        elif measure(written) != length and any(
+            not ~ink >> first & (1 << last - first) - 1 for first, last in gaps[1:]
+        ):
+            break
+        inked = ink
+        placed.append((start, line, words))
+    picture = f"{inked:b}"[::-1]
+    cuts = []
+    for first, last in gaps:
+        free = [run for run in _FREE.finditer(picture, first, last) if run.start()]
+        widest = max(free, key=lambda run: len(run[0]), default=None)
+        # Left of the first header stands an index, or else the first half of a value such as 山田 太郎.
+        if widest and (first or len(widest[0]) > 1 or _INDEX.match(placed[-1][1])):
+            cuts.append(widest.start())
+    return [_cells(*line, cuts) for line in placed]
+
+
+def _places(line: str, measure: Callable[[str], int]) -> list[Span]:
+    places, position, offset = [], 0, 0
+    for word in _WORD.finditer(line):
+        first = position + measure(line[offset : word.start()])
+        position, offset = first + measure(word[0]), word.end()
+        places.append((first, position))
+    return places
+
+
+def _cells(start: int, line: str, places: list[Span], cuts: list[int]) -> list[Cell]:
+    cells = [(start, "")] * (len(cuts) + 1)
+    for word, (place, _) in zip(_WORD.finditer(line), places, strict=False):
+        column = bisect_right(cuts, place)
+        first = cells[column][0] - start if cells[column][1] else word.start()
+        cells[column] = (start + first, line[first : word.end()])
+    return cells
+
+
+def _series(text: str) -> Iterator[Table]:
+    """A pandas Series has its name below its values."""
+    for footer in _SERIES_END.finditer(text):
+        cells, end = [], footer.start()
+        while end > 0:
+            start = text.rfind("\n", 0, end) + 1
+            if not (item := _SERIES_ITEM.search(text, start, end)):
+                break
+            cells.append((item.start(1), item[1]))
+            end = 0 if "dtype: " in text[start:end] else start - 1
+        yield [Column(field_label(footer[1]), cells[::-1])]
