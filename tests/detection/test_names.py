@@ -81,7 +81,7 @@ def test_a_full_name_counts_anywhere_and_is_split(parts, frame):
         "⟦person_name:內田 亮⟧と⟦person_name:김민수⟧様",
         "氏 名  ⟦person_name:小 林  誠 一⟧",
         "ふりがな：⟦person_name:うえち あんえい⟧",
-        "⟦person_name:Nguyen Thi Mai⟧さん、@⟦person_name:kenta.suzuki⟧ です",
+        "⟦person_name:Nguyen Thi Mai⟧さん、⟦social_handle:@kenta.suzuki⟧ です",
         "⟦person_name:佐藤⟧(営)・⟦person_name:林⟧(技)",
         "⟦person_name:高木⟧ご夫妻と⟦person_name:ひろし⟧おじさん",
         "Meeting with ⟦person_name:Yamashita⟧ and ⟦person_name:Okabe⟧",

@@ -6,6 +6,7 @@ from lc_middleware_kit.detection._finding import Finding
 from lc_middleware_kit.detection._labels import DIRECT, FAR
 from lc_middleware_kit.detection._layout import Layout
 from lc_middleware_kit.detection._pattern import KANJI, KATAKANA, NUMERALS, pattern
+from lc_middleware_kit.detection._vocabulary import CONTRARY
 
 _HINT = pattern(
     r"生(?:[年まれ日誕]| 年|(?<=[日出0-9) ]生))|歳(?![ぁ-ん])|産まれ|うまれ|たんじょう|せいねん"
@@ -13,19 +14,27 @@ _HINT = pattern(
     r"|birth|seinen|bday|born|d\.?o\.?b"
 )
 _REACH = 70
-_SMALL = f"(?:[0-9]{{1,2}}|[{NUMERALS}]{{1,3}})"
+_SMALL = f"(?:[0-9]{{1,2}}|[ol][0-9]|[{NUMERALS}]{{1,3}})"
 _ERA = r"(?:明治|大正|昭和|平成|令和|[明大昭平令]|(?<![a-z])[mtshr]\.?)"
 _YEAR = rf"(?:{_ERA} ?(?:{_SMALL}|元)|(?:18|19|20)[0-9]{{2}}|[一二][{NUMERALS}]{{1,6}})"
 _OTHER_CALENDAR = r" ?(?:\([^(),\"\n]{2,8}\) ?)?"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = "[0-9]{1,2}(?:st|nd|rd|th)?"
 DATE = (
-    rf"(?:{_YEAR}|[0-9]{{2}}){_OTHER_CALENDAR}年{_OTHER_CALENDAR}の?{_SMALL} ?月(?:[ の]?{_SMALL} ?日)?"
+    rf"(?:{_YEAR}|[0-9]{{2}}){_OTHER_CALENDAR}(?:年|ねん){_OTHER_CALENDAR}"
+    rf"の?{_SMALL} ?(?:月|がつ)(?:[ の]?{_SMALL} ?(?:日|にち))?"
     rf"|{_YEAR} ?[-/.・ ] ?[0-9]{{1,2}} ?[-/.・ ] ?[0-9]{{1,2}}"
     r"|[0-9]{1,2}[-/.][0-9]{1,2}[-/.](?:19|20)?[0-9]{2}|(?:19|20)[0-9]{2}, ?[0-9]{1,2}, ?[0-9]{1,2}"
     rf"|(?:19[0-9]{{2}}|20[0-9]{{2}}|{_ERA}[0-9]{{2}})[01][0-9][0-3][0-9]"
     rf"|{_DAY}(?: of |[ -])?{_MONTH},?[ -]?(?:[0-9]{{4}}|(?<=-)[0-9]{{2}})|{_MONTH} {_DAY},? [0-9]{{4}}"
     rf"|(?P<yearless>{_SMALL}月{_SMALL}日)"
+)
+# Long enough ago to be an adult's birth.
+OLD = r"19[0-9]{2}|18[0-9]{2}|200[0-9]|[明大昭mts]|(?:平成?|h\.?) ?(?:元|[01]?[0-9](?![0-9]))"
+_AFTER_A_NAME = pattern(
+    rf"(?: ?(?:さん|様|氏))?(?:\([^()\n0-9]{{1,24}}[、)]|[^\w\n。\ufffc]|[男女]性?"
+    rf"|[a-z_]{{1,9}}+[0-9]?|[0-9]{{12}}){{1,12}}?"
+    rf"(?<![a-z0-9])(?={OLD})(?P<date>{DATE})(?![0-9]|[ t][0-9]+:| ?[ぁ-ん{KANJI}](?<![男女]))"
 )
 _DATE = pattern(rf"(?=[0-9{NUMERALS}明大昭平令adfhjmnorst])(?<![0-9])(?:{DATE})(?![0-9])")
 _BORN = pattern(
@@ -53,6 +62,15 @@ def find_birth_dates(layout: Layout) -> Iterator[Finding]:
         covered = max(covered, last)
 
 
+def dates_after(names: list[Finding], layout: Layout) -> Iterator[Finding]:
+    """An old date that follows a name with no word between them, as in 片桐 誠（1973年4月9日）."""
+    for name in names:
+        if (found := _AFTER_A_NAME.match(layout.lowered, name.end)) and not found["yearless"]:
+            kind, distance = layout.label(*found.span("date"))
+            if kind not in CONTRARY or distance != DIRECT:
+                yield Finding("date_of_birth", *found.span("date"))
+
+
 def _is_meant(text: str, start: int, distance: int, yearless: str | None) -> bool:
     """Tell whether a birth label that stands before the date is about this date."""
     before = text[max(0, start - 40) : start]
@@ -63,4 +81,4 @@ def _is_meant(text: str, start: int, distance: int, yearless: str | None) -> boo
         return True
     if yearless or _SOMETHING_ELSE.search(gap) or _DATE.search(gap):
         return False
-    return distance != FAR or "生年月日" in before or "誕生日" in before
+    return distance != FAR or "生年月日" in before or "誕生日" in before or "of birth" in before

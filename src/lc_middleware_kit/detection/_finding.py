@@ -19,6 +19,11 @@ PII_TYPES = (
     "pension_number",
     "health_insurance",
     "date_of_birth",
+    "secret",
+    "ip_address",
+    "license_plate",
+    "social_handle",
+    "national_id",
 )
 """The built-in types."""
 

@@ -57,6 +57,11 @@ _SPOKEN_PHONE = pattern(lambda: rf"(?:ゼロ|ぜろ)(?:[-の、・ ]{{0,3}}{any_
 # OCR takes 0 for O and 1 for l. Only a number in groups is surely a number.
 _MISREAD_HINT = pattern("[OIl](?:(?<=[0-9].)|[0-9])")
 _MISREAD = pattern(r"(?<![A-Za-z0-9_])[0-9OIl]{2,5}(?:[- ][0-9OIl]{2,4}){2,3}(?![A-Za-z0-9@])")
+# Scans and boxed forms put a space after every character. The one after a label such as 氏名 is kept.
+_SPACED_HINT = pattern(r" [^\s|] [^\s|] [^\s|](?!\S)")
+_SPACED_OUT = pattern(r"(?<!\S)[^\s|,](?: {1,2}[^\s|,](?!\S)){4,}")
+_SPACED_PIECE = pattern(r" +|\S")
+_SPACED_LABEL = pattern("(?:. +){1,3}?[名所話号日]")
 _AS_DIGITS = str.maketrans("OIl", "011")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f"}
 
@@ -92,6 +97,8 @@ class Folded:
         self._decoded, self._escapes = self.text, len(self._layers)
         if not self.text.isascii():
             self._fold_japanese()
+        if _SPACED_HINT.search(self.text):
+            self._rewrite(_SPACED_OUT, _close_up)
         if _MISREAD_HINT.search(self.text):
             self.text = _MISREAD.sub(lambda number: number[0].translate(_AS_DIGITS), self.text)
 
@@ -138,7 +145,7 @@ class Folded:
             emit(text[consumed:origin], consumed, 1)
             for piece, width in read(match[0]):
                 emit(piece, origin, width)
-                origin += len(piece) * width
+                origin += len(piece) * width if piece else width
             consumed = match.end()
         if consumed:
             emit(text[consumed:], consumed, 1)
@@ -169,6 +176,17 @@ def _arabic(run: re.Match[str]) -> str:
 
 def _spoken(source: str) -> Iterable[_Piece]:
     return [(_SPOKEN.get(piece, "-"), len(piece)) for piece in _SPOKEN_PIECE.findall(source)]
+
+
+def _close_up(source: str) -> Iterable[_Piece]:
+    if not _SPACED_HINT.search(source):
+        return [(source, 1)]
+    label = _SPACED_LABEL.match(source)
+    kept = label.end() if label else -1
+    return [
+        ("" if piece[0] == " " and piece.start() != kept else piece[0][0], len(piece[0]))
+        for piece in _SPACED_PIECE.finditer(source)
+    ]
 
 
 def _compose(source: str) -> Iterable[_Piece]:

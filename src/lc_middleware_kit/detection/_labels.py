@@ -1,5 +1,6 @@
 """Find the word that labels a value, before it or after it."""
 
+from collections.abc import Callable, Collection, Iterator
 from functools import cache, lru_cache
 
 from lc_middleware_kit.detection._pattern import KANJI, KATAKANA, any_of, lower, pattern
@@ -56,7 +57,7 @@ _VALUE_LABEL = pattern(lambda: _reversed(names=False))
 _NAME_LABEL = pattern(lambda: _reversed(names=True))
 _LABEL_AFTER = pattern(
     lambda: (
-        r"(?: ?[(←]|(?:が|は|も|に|へ|まで|って|という|。これが|、これが)[^。\n0-9]{0,8}?)"
+        r"(?: ?[(←]| ?(?:が|は|も|に|へ|まで|って|という|。これが|、これが)[^。\n0-9]{0,8}?)"
         f"({any_of(word for word, kind in _kinds().items() if kind not in NAME_KINDS)})"
         r"(?![a-z]|[^。\n0-9、,)]{0,6}[0-9])"
     )
@@ -86,6 +87,19 @@ _DESCRIBES = pattern(r".*(?:[ _](?:at|on|type|flag|flg|kbn|status|format)|区分
 _HUMP = pattern("(?<=[a-z0-9])(?=[A-Z])")
 
 
+def labels_of(kinds: Collection[str]) -> Callable[[str, str], Iterator[tuple[str, int, int]]]:
+    """Make a search for these kinds' labels, which gives each one's kind, start and end."""
+    labels = pattern(lambda: any_of(word for word, kind in _kinds().items() if kind in kinds))
+
+    def find(text: str, lowered: str) -> Iterator[tuple[str, int, int]]:
+        for found in labels.finditer(lowered):
+            start, end = found.span()
+            if _parts_words(text, start) and _parts_words(text, end):
+                yield _kinds()[found[0]], start, end
+
+    return find
+
+
 def label_before(text: str, lowered: str, start: int, floor: int = 0, *, names: bool = False) -> Label:
     """The nearest label before `start`: of a name if `names`, else of any other value."""
     kind, end = _nearest(text, lowered, start, max(floor, start - _REACH), names)
@@ -93,6 +107,8 @@ def label_before(text: str, lowered: str, start: int, floor: int = 0, *, names: 
         return NO_LABEL
     if _DIRECT_GAP.fullmatch(lowered, end, start):
         return kind, DIRECT
+    if lowered.startswith("=", end):  # the label has had its value
+        return NO_LABEL
     return kind, NEAR if _NEAR_GAP.fullmatch(lowered, end, start) else FAR
 
 

@@ -6,7 +6,15 @@ from functools import lru_cache
 from itertools import accumulate
 
 from lc_middleware_kit.detection._addresses import find_addresses
-from lc_middleware_kit.detection._birth_dates import find_birth_dates
+from lc_middleware_kit.detection._birth_dates import dates_after, find_birth_dates
+from lc_middleware_kit.detection._codes import (
+    find_documents,
+    find_handles,
+    find_ip_addresses,
+    find_labelled_codes,
+    find_plates,
+    find_secrets,
+)
 from lc_middleware_kit.detection._emails import find_emails
 from lc_middleware_kit.detection._finding import PII_TYPES, Finding
 from lc_middleware_kit.detection._folding import Folded
@@ -26,14 +34,31 @@ from lc_middleware_kit.errors import ConfigurationError
 
 _Finder = Callable[[Layout], Iterable[Finding]]
 
+_NUMBERS = {
+    *("phone_number", "my_number", "credit_card", "postal_code", "bank_account", "drivers_license"),
+    *("passport", "residence_card", "pension_number", "health_insurance", "national_id"),
+}
 # Each finder of running text with its types. Of two findings with the same span, the later one wins.
 _FINDERS: dict[_Finder, set[str]] = {
     find_addresses: {"address", "postal_code"},
-    find_numbers: set(PII_TYPES) - {"person_name", "address", "date_of_birth", "email"},
+    find_labelled_codes: {"secret", "social_handle", "license_plate", "address", *_NUMBERS},
+    find_numbers: _NUMBERS,
+    find_documents: {"bank_account", "passport", "national_id"},
+    find_plates: {"license_plate"},
+    find_ip_addresses: {"ip_address"},
+    find_handles: {"social_handle"},
     find_birth_dates: {"date_of_birth"},
     find_emails: {"email"},
+    find_secrets: {"secret"},
 }
-_NEED_A_NUMERAL = (find_addresses, find_numbers, find_birth_dates)
+_NEED_A_NUMERAL = (
+    find_addresses,
+    find_numbers,
+    find_birth_dates,
+    find_plates,
+    find_documents,
+    find_ip_addresses,
+)
 _NUMERAL = pattern(f"[0-9{NUMERALS}]")
 _LONG_COLUMN = 16
 _LONGEST_LABEL = 200
@@ -181,7 +206,7 @@ class Scanner:
                 for name in find_names(_without_addresses(layout.text, findings))
                 if not names_a_thing(layout, name)
             ]
-            findings[:0] = [*labelled_names(layout), *names]
+            findings[:0] = [*labelled_names(layout), *names, *dates_after(names, layout)]
         if findings and not self._finds_all:
             findings = [found for found in findings if found.type in self._built_in]
         return findings

@@ -16,7 +16,19 @@ PERSON = "person"  # a field that often holds a name, but may hold a team or a p
 THING = "thing"  # a field that holds the name of something else
 CITY = "city"  # a thing, or a piece of an address if the block numbers stand in another field
 BUILDING = "building"  # likewise
+PIN = "pin"  # a secret of a few digits
+KEY = "key"  # a secret if it is long and random, since a key or a token may be many things
+IBAN = "iban"
+DIGITAL_ADDRESS = "digital_address"  # Japan Post's seven letters and digits that stand for an address
 
+TYPE_OF = {
+    CITY: "address",
+    BUILDING: "address",
+    DIGITAL_ADDRESS: "address",
+    PIN: "secret",
+    KEY: "secret",
+    IBAN: "bank_account",
+}
 THING_KINDS = frozenset({THING, CITY, BUILDING})
 NAME_KINDS = THING_KINDS | {"person_name", PERSON}
 CONTRARY = frozenset({OTHER, GOODS, TOPIC, VAGUE, PARCEL})
@@ -35,13 +47,13 @@ WORDS = {
     "phone_number": """
         電話 でんわ デンワ 携帯 ケータイ ケイタイ けいたい スマホ 連絡先 直通 代表 ファックス ファクス
         ダイヤル 発信元 発信者 着信 架電 折り返し 折返し 自宅 ☎ ☏ ✆ 📞 📱 电话 電話號碼 电话号码 手机 手机号
-        手機 tel telephone phone phones fax mobile cell cellphone call sms msisdn contact whatsapp denwa
+        手機 tel telephone phone phones fax mobile cell cellphone call sms msisdn ring contact whatsapp denwa
         keitai telno phn mob デンワバンゴウ
     """,
     "my_number": """
         マイナンバー まいなんばー マイナ マイナンバ 個人番号 个人番号 个人编号 通知カード マイナカード
         マイナンバーカード 個人番号カード my_number my_no my_num individual_number personal_number
-        kojin_bango kojin_bangou national_id my_number_card
+        kojin_bango kojin_bangou my_number_card
     """,
     "credit_card": """
         カード クレジット クレカ デビット アメックス ダイナース ビザ 信用卡 卡号 card cards credit cc pan
@@ -58,8 +70,8 @@ WORDS = {
     """,
     "bank_account": """
         口座 こうざ コウザ 普通 当座 貯蓄 預金 フツウ トウザ 普) 当) 振込先 振込み先 振り込み先 送金先 通帳
-        ゆうちょ 郵貯 账号 account_number account_no account_num acct bank_account savings checking koza
-        kouza
+        ゆうちょ 郵貯 郵便振替 振替口座 账号 account_number account_no account_num acct ordinary_account
+        savings_account checking_account your_account my_account bank_account savings checking koza kouza
     """,
     "drivers_license": """
         免許 免許証 運転免許 drivers_license driver_license driver's_license driving_license driving_licence
@@ -81,6 +93,37 @@ WORDS = {
         birth_ymd brth b_date セイネンガッピ セイネンガツピ タンジョウビ seinengappi seinen tanjobi tanjoubi
         umare 생년월일
     """,
+    "secret": """
+        パスワード ぱすわーど パスフレーズ パスは パス: パスが 合言葉 合い言葉 暗号化キー 密码 password
+        passwords passwd pass_phrase pwd pw psk sshpass pgpassword dbpass dbpassword pass
+    """,
+    PIN: """
+        暗証 あんしょうばんごう アンショウバンゴウ パスコード セキュリティコード セキュリティーコード
+        認証コード 認証番号 確認コード ワンタイム 入館コード 解錠 開錠 解除コード アクセスコード
+        バックアップコード リカバリーコード キーボックス オートロック ロック番号 裏の数字 裏の3桁 裏面の3桁
+        裏の番号 裏面の三桁 裏の三桁 digits_on_the_back pin cvv cvc otp pass_code security_code
+        verification_code access_code door_code backup_code recovery_code one_time_code 2fa_code
+    """,
+    KEY: """
+        キー トークン シークレット 秘密鍵 アクセスキー key api_key access_key secret_key account_key token
+        secret bearer credential credentials session_id cookie
+    """,
+    "social_handle": """
+        line_id lineの lineは line: ラインid ラインの インスタ インスタグラム ツイッター ディスコード スカイプ
+        カカオ 微信 フェイスブック ハンドル sns twitter instagram insta facebook tiktok discord skype wechat
+        kakao kakao_talk telegram snapchat bluesky psn screen_name social_handle
+    """,
+    "national_id": """
+        住民票コード 住民登録 社会保障番号 身分証番号 身分証明書番号 国民id 国民識別 納税者番号 身份证 身份證
+        身分證 公民身份 주민등록번호 ssn social_security national_id national_insurance nino nric nik ktp cpf
+        curp dni aadhaar hkid cccd cmnd itin tax_id tax_file resident_registration juminhyo
+    """,
+    "license_plate": """
+        ナンバープレート 車両番号 車両ナンバー 車のナンバー 車番 自動車登録番号 license_plate licence_plate
+        number_plate plate_number plate_no plate car_number car_no vehicle_number vehicle_no
+    """,
+    IBAN: "iban",
+    DIGITAL_ADDRESS: "デジタルアドレス digital_address",
     "person_name": """
         氏名 姓名 お名前 おなまえ 御名前 ご芳名 本名 旧姓 姓 名字 苗字 名義 名義人 者名 人名 員名 客様名
         客さま名 顧客名 園児名 児童名 生徒名 学生名 主名 担当名 シメイ セイ メイ full_name first_name
@@ -133,7 +176,7 @@ WORDS = {
     """,
     GOODS: "品番 型番 価格 単価 定価 数量 在庫 商品コード sku jan ean isbn price stock qty quantity size",
     OTHER: """
-        パスワード 暗証番号 password 会員番号 社員番号 顧客番号 お客様番号 学籍番号 従業員番号 承認番号
+        会員番号 社員番号 顧客番号 お客様番号 学籍番号 従業員番号 承認番号
         決済番号 決済id 型式 製番 図番 シリアル ロット 法人 事業所 チケット クーポン バージョン ビルド ポート
         ギフトカード ポイントカード 図書カード プリペイドカード icカード simカード idカード 雇用保険
         雇用保険被保険者 タイムスタンプ 乱数 ライセンス 支店番号 店番 支店コード 銀行コード serial imei iccid

@@ -16,7 +16,7 @@ _NEXT_FIELDS = """
     徒歩 地図 代表
 """
 _COMPANY = r"\([株有]\)|[㈱㈲]"
-_NUMBER = rf"{NOT_A_PHONE}[0-9]{{1,5}}+(?![0-9/:年月円])"
+_NUMBER = rf"{NOT_A_PHONE}[0-9]{{1,5}}+(?![0-9:年月円]|/[0-9])"
 _FLOORS = r"(?<=[0-9F階])[~〜](?=[0-9B])|、(?=(?:[0-9]{1,2}[、~〜]){0,9}[0-9]{1,2}[階F])"
 # Hiragana belong to a name, as in さくら荘 and 丸の内ビル, unless they carry the sentence on.
 _KANA = (

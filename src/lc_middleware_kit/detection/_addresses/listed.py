@@ -34,6 +34,7 @@ _PLACE_NAME = pattern(
 _PARTICLE = pattern("[のでにはがをともへや]|から|まで|より|内[のでに]")
 _DATE_OR_PRICE = pattern("[0-9](?:[年月円]|日(?!本))")
 _RURAL_OR_KYOTO = pattern(r"字|町\Z|[上下]が?[るル]|[東西]入")
+_KYOTO = pattern("通.+(?:[上下]が?[るル]|[東西]入)")
 _NOT_A_HAMLET = pattern("の.|.+ .")
 _WORD = pattern(rf"(?!番|地先|先|在住|付近|宛|[甲乙丙区組](?!{NOUN})){NOUN}|[A-Za-z]")
 
@@ -101,6 +102,8 @@ def _is_address(rest: re.Match[str], known: int, *, has_prefecture: bool, has_bu
     placed = known > 0 or bool(_RURAL_OR_KYOTO.search(town))
     if not block.isnumeric():
         return placed or has_prefecture or "番" in block or not town
+    if _KYOTO.search(town):
+        return True
     if _NOT_A_HAMLET.match(town, known) or not (placed or (has_prefecture and not rest["gap"])):
         return False
     return has_building or (has_prefecture and known > 0) or not _WORD.match(text, end)

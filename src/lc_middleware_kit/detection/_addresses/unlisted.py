@@ -16,7 +16,7 @@ from lc_middleware_kit.detection._addresses.places import all_towns, spelling
 from lc_middleware_kit.detection._finding import Span
 from lc_middleware_kit.detection._labels import DIRECT
 from lc_middleware_kit.detection._layout import Layout
-from lc_middleware_kit.detection._pattern import KANJI, KATAKANA, pattern
+from lc_middleware_kit.detection._pattern import KANJI, KATAKANA, any_of, pattern
 
 _BLOCK_HINT = pattern(
     r"[丁番-](?:(?<=丁)目|(?<=番)地|(?<=[0-9]番)[0-9]"
@@ -34,10 +34,32 @@ _LATIN_PLACE = pattern(r"[-, ](?:(?<=-)(?:ku|shi|cho|machi|gun)|(?<=, )(?:tokyo|
 _LATIN_HINT = pattern("-[0-9]{1,4},? (?:[A-Z]|[0-9]{1,2}-c)")
 _LATIN = pattern(
     r"(?<![-0-9A-Za-z])"
-    rf"(?:(?:#|Room |Apt\.? )[0-9]{{1,4}},? (?:{_WORD},? ){{0,4}}|[0-9]{{1,4}}F?,? )?"
+    rf"(?:(?:#|Room |Apt\.? )[0-9]{{1,4}},? (?:{_WORD},? ){{0,4}}|(?:{_WORD} ){{1,4}}#?[0-9]{{3,4}}, "
+    rf"|[0-9]{{1,4}}F?,? )?"
     rf"(?:(?:{_WORD} ){{1,4}}(?:Bldg\.?|Building|Tower|Heights|Mansion)(?: #?[0-9]{{1,4}}F?)?,? )?"
     r"[0-9]{1,4}(?:[- ][Cc]home)?(?:[- ][0-9]{1,4}(?=-)|-[0-9]{1,4}){1,3}(?:,? [0-9]{1,2}-chome)?"
     rf"(?:,? (?!Tel|TEL|Phone|Fax|FAX){_WORD}){{2,7}}"
+)
+_STREETS = """
+    Street St Avenue Ave Road Rd Boulevard Blvd Lane Ln Drive Dr Court Ct Way Place Pl Terrace Circle Parkway
+    Pkwy Highway Hwy Square Crescent Close Trail Gardens Row Mews
+"""
+_UNIT = r"(?:(?:Apt|Apartment|Unit|Suite|Ste|Flat|Floor|Level|Room)\.? #?|#)[0-9A-Z][0-9A-Z-]{0,5}"
+_POSTCODE = r"(?:[0-9]{4,6}(?:-[0-9]{4})?|[A-Z]{1,2}[0-9][A-Z0-9]? [0-9][A-Z][A-Z0-9])(?![0-9A-Za-z-])"
+_WESTERN_HINT = pattern(" (?<=[0-9A-Z,] )(?:[A-Z][a-z.]*|[0-9]+[a-z]{2}|[0-9]{4,5}) [A-Z]")
+_WESTERN = pattern(
+    lambda: (
+        rf"(?<![-0-9A-Za-z.:,])(?:{_UNIT},? )?[0-9]{{1,5}}[A-Z]? (?:(?:{_WORD}\.?|[0-9]{{1,3}}(?:st|nd"
+        rf"|rd|th)) ){{1,4}}"
+        rf"{any_of(_STREETS)}\b(?:\.(?=,| {_UNIT}))?(?: [NS][EW]\b)?(?:,? {_UNIT})?"
+        rf"(?:(?:,? {_WORD}){{1,5}},? {_POSTCODE}|(?:, {_WORD}(?: {_WORD})?){{0,2}})"
+        # On the continent the number follows the street, and the postcode leads the town.
+        rf"|\b(?:[0-9]{{1,4}},? (?:[Rr]ue|[Aa]venue|[Bb]oulevard) [^,\n]{{3,30}}|(?:(?:Via|Calle"
+        rf"|Rua) [^,\n]{{3,30}}?|[A-ZÄÖÜ][\w-]*"
+        r"(?:stra(?:ß|ss)e|str\.|weg|gasse|platz|allee|straat|laan|veien|gata|gatan|vägen|vej"
+        r"|gade)) [0-9]{1,4}[A-Za-z]?)"
+        r",? [0-9]{4,5}(?: [A-Z]{2})? [A-ZÄÖÜ][\w-]+"
+    )
 )
 
 
@@ -81,6 +103,11 @@ def _place_start(layout: Layout, start: int, end: int) -> int | None:
             return start - len(town)
         town = town[1:]
     return None
+
+
+def western_addresses(text: str) -> Iterator[Span]:
+    """Read 940 Birch Hollow Ave, Unit 2, Dayton, OH 45402, and its like in other countries."""
+    return (address.span() for address in (_WESTERN.finditer(text) if _WESTERN_HINT.search(text) else ()))
 
 
 def latin_addresses(layout: Layout) -> list[Span]:

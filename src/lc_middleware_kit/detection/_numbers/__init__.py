@@ -34,6 +34,7 @@ _PIECE = pattern(
 _CELL = pattern("[^,]+")
 _NOT_DIGITS = pattern("[^0-9]+")
 _NOT_ONE_VALUE = pattern(r"[0-9]+\.[0-9]+|.*[/~〜_].*|[0-9]+(?:\.[0-9]{1,3}){3}|.*\([^)]*")
+_HEX_GOES_ON = pattern(r"(?:-?[a-f][-0-9a-f]{3,}+)(?<=[0-9a-f]{4})(?![a-z])")
 _DECIMAL = pattern(r"[0-9]+\.[0-9]+")
 _UNIT = pattern(UNIT)
 _LIST_GAP = pattern(r"[\s,、・/\"'*-]*(?:と|や|および|及び|または|and|or|[0-9]\.)?[\s,、\"']*")
@@ -48,6 +49,10 @@ _DOCUMENT = pattern(
     r"[0-9]{7}(?:[0-9][ -]?([a-z]{2}))?(?![a-z0-9])"
 )
 _AS_ON_A_LICENCE = pattern("(?:(?<=第)|(?<=第 ))[0-9]{12} ?号")
+# Banks write the kind of account as one letter, or in their fixed-width files as one digit.
+_AS_IN_A_TRANSFER = pattern(
+    r"(?:(?<= [フト普当] )|(?<=\W普)|(?<=    )[12](?=[0-9]{7}[ァ-ヺ]))([0-9]{7})(?![-0-9])"
+)
 _PASSPORT_WORD = pattern("パスポート|旅券|passport")
 
 
@@ -102,7 +107,9 @@ class _Reader:
         first = start - text.endswith("+", 0, start)
         if ")" in source.partition("(")[0]:  # the bracket of (03)1234-5678 opens before the digits
             first -= text.endswith("(", 0, first)
-        if "+" in text[first:start] and not _DECIMAL.fullmatch(source):
+        if "+" in text[first:start]:
+            if _DECIMAL.fullmatch(source) and self._layout.label(first, end)[0] != "phone_number":
+                return None
             if stop := _international_end(text, start, end):
                 return Finding("phone_number", first, stop)
             first = start
@@ -112,11 +119,15 @@ class _Reader:
             if len(grouped) == 2 * len(digits) - 1:  # a form with a box for each digit
                 grouped = digits
         kind, distance = label = self._label(first, end)
+        if account := _AS_IN_A_TRANSFER.match(text, start):
+            return Finding("bank_account", *account.span(1))
         if len(digits) == 12 and (distance == FAR or kind == NUMBER) and _AS_ON_A_LICENCE.match(text, start):
             return Finding("drivers_license", start, end)
         if not (verdict := identify(digits, grouped, label)):
             return None
         is_field = distance == DIRECT and kind == verdict[0]
+        if _HEX_GOES_ON.match(lowered, end):
+            return None
         if not is_field and (_IN_A_CODE.match(lowered, first) or _CODE_GOES_ON.match(lowered, end)):
             return None
         return Finding(verdict[0], first, end, (), verdict[1])

@@ -20,6 +20,7 @@ _DIGITS_IN_FIELD = {
     "phone_number": range(7, 16),
     "bank_account": range(7, 16),
     "health_insurance": range(7, 21),
+    "national_id": range(7, 19),
 }
 # ...and what it must look like when the label is only somewhere before it.
 _SHAPE_NEAR_LABEL = {
@@ -30,6 +31,7 @@ _SHAPE_NEAR_LABEL = {
     "postal_code": pattern(r"[0-9]{3}-?[0-9]{4}"),
     "phone_number": pattern(r"0[1-9](?:-?[0-9]){8,9}|[0-9]{3}-[0-9]{3}-[0-9]{4}"),
     "bank_account": pattern(r"(?:[0-9]{3}-)?[0-9]{7}|1[0-9]{3}0-(?:[0-9]-)?[0-9]{6,8}"),
+    "national_id": pattern(r"(?:[0-9]-?){9,18}"),
     "health_insurance": pattern(r"[0-9]{8}(?:-[0-9]{1,8}){0,2}"),
 }
 _DATE = pattern(
@@ -42,7 +44,15 @@ _CARD = pattern(
     r"|3(?:[689][0-9]|0[0-5])[0-9]-?(?:[0-9]{6}-?[0-9]{4}|[0-9]{4}-[0-9]{4}-[0-9]{2})"
 )
 _PRINTED_MY_NUMBER = pattern(r"[0-9]{4}-[0-9]{4}-[0-9]{4}")
-_POST_BANK = pattern(r"1[0-9]{3}0-(?:[0-9]-)?[0-9]{6,7}1")
+_POST_BANK = pattern(r"1[0-9]{3}0-(?:[0-9]-)?[0-9]{6,7}1|0[0-2][0-9]{2}0-[0-9]-[0-9]{3,7}")
+_NORTH_AMERICAN = pattern("(?:1-)?[2-9][0-8][0-9]-[2-9][0-9]{2}-[0-9]{4}")
+_BORN = "(?:0[1-9]|1[0-2])[0-3][0-9]"
+# The groupings of the United States, Korea, China, Brazil and Thailand.
+_FOREIGN_ID = pattern(
+    rf"(?!000|666|9)[0-9]{{3}}-(?!00)[0-9]{{2}}-[0-9]{{4}}|[0-9]{{2}}{_BORN}-[1-8][0-9]{{6}}"
+    rf"|[1-6][0-9]{{5}}(?:19[3-9]|20[0-2])[0-9]{_BORN}[0-9]{{4}}|(?:[0-9]{{3}}-){{3}}[0-9]{{2}}"
+    r"|[1-8]-[0-9]{4}-[0-9]{5}-[0-9]{2}-[0-9]"
+)
 _DOUBLED = str.maketrans("0123456789", "0246813579")
 
 
@@ -79,7 +89,7 @@ def _phone_unless_labelled(digits: str, grouped: str, kind: str, distance: int) 
     if distance == DIRECT:
         if kind in (OTHER, GOODS) or (is_loose and kind in CONTRARY and kind != VAGUE):
             return None
-        if kind in ("bank_account", "health_insurance") and grouped.count("-") < 2:
+        if kind in ("bank_account", "health_insurance", "national_id") and grouped.count("-") < 2:
             return kind, False
         if kind in CONTRARY:
             return "phone_number", grouped == digits
@@ -96,6 +106,13 @@ def _fits(digits: str, grouped: str, kind: str, distance: int) -> bool:
 
 def _unlabelled(digits: str, grouped: str, kind: str) -> Verdict | None:
     is_plain = grouped == digits
+    if kind not in CONTRARY and grouped.count("-") > 1:
+        if _CARD.fullmatch(grouped) and len(set(digits)) > 3:  # a mistyped card is still somebody's
+            return "credit_card", True
+        if _NORTH_AMERICAN.fullmatch(grouped):
+            return "phone_number", True
+    if _FOREIGN_ID.fullmatch(grouped) and digits[0] != "0":
+        return "national_id", True
     if len(digits) > 10 + is_plain and has_japan_code(grouped) and not (is_plain and _passes_mod_11(digits)):
         return "phone_number", is_plain
     if kind == PARCEL or len(set(digits)) == 1 or not _passes_mod_11(digits) or _DATE.fullmatch(grouped):

@@ -11,11 +11,12 @@ from lc_middleware_kit.detection._vocabulary import NUMBER, SYMBOL
 _HINT = pattern("保険|口座|記号|枝番|普通|当座|健保|国保|insur|account")
 # A whole number that is no part of a date, a time, a decimal or an amount.
 _NUMBER = pattern(
-    r"[0-9](?<![0-9a-z][0-9])(?<![0-9][-.:/][0-9])(?![0-9]{0,3}[-/.][0-9]{1,4}[-/.])"
+    r"[0-9](?<![0-9a-z][0-9])(?<![0-9][-.:/][0-9])(?!(?<=[0-9],[0-9])[0-9]{2}(?![0-9]))"
+    r"(?![0-9]{0,3}[-/.][0-9]{1,4}[-/.])"
     rf"[0-9]*+(?:[-・][0-9]++)*+(?![a-z]|[.:/][0-9]|(?<![0-9]{{4}}),[0-9]{{3}}(?![0-9])|{UNIT})"
 )
 _LETTERED_SYMBOL = pattern(r"記号[は :\"]{0,4}+((?![がのをとも及お]|.?番)[^\W0-9]{1,3}-?[0-9]{1,6})")
-_HEALTH_CONTEXT = pattern("保険[証者]|健康保険|健保|国保|資格確認|枝番|insur")
+_HEALTH_CONTEXT = pattern("保険[証者の]|健康保険|健保|国保|資格確認|枝番|insur")
 _BANK_CONTEXT = pattern("ゆうちょ|郵貯|郵便局|通帳|口座|振込|振り込")
 
 

@@ -36,8 +36,8 @@ def aligned_tables(text: str, folded: Folded | None) -> Iterator[Table]:
     while found := _HEADER.search(padded, position):
         position, header = found.end(), found[0][1:]
         labelled = sum(bool(field_label(name)[0]) for name in header.split())
-        if header[0] == " " and (side := _FIRST_WORD.match(padded, position)):  # a frame turned on its side
-            labelled += bool(field_label(side[1])[0])
+        if header[0] == " " and (side := _FIRST_WORD.match(padded, position)):  # a frame's index
+            labelled += side[1] == "0" or bool(field_label(side[1])[0])
         if labelled < (1 if "  " in header or header[0] == " " else 2):
             continue
         rows = _split(text, (found.start(), found.end() - 1), folded)

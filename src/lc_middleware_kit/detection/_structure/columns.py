@@ -7,6 +7,9 @@ from typing import NamedTuple
 from lc_middleware_kit.detection._addresses.buildings import is_building
 from lc_middleware_kit.detection._addresses.listed import listed_addresses
 from lc_middleware_kit.detection._addresses.places import PREFECTURES
+from lc_middleware_kit.detection._birth_dates import DATE, OLD
+from lc_middleware_kit.detection._codes.handles import is_somebody
+from lc_middleware_kit.detection._codes.secrets import is_key, is_password
 from lc_middleware_kit.detection._finding import Finding
 from lc_middleware_kit.detection._labels import DIRECT, NEAR, Label
 from lc_middleware_kit.detection._names.lexicon import name_parts
@@ -15,17 +18,31 @@ from lc_middleware_kit.detection._pattern import pattern
 from lc_middleware_kit.detection._structure import names
 from lc_middleware_kit.detection._structure.shapes import SHAPES
 from lc_middleware_kit.detection._structure.tables import Cell, Column, Table
-from lc_middleware_kit.detection._vocabulary import BUILDING, CITY, GOODS, PERSON, THING, THING_KINDS, VAGUE
+from lc_middleware_kit.detection._vocabulary import (
+    BUILDING,
+    CITY,
+    GOODS,
+    KEY,
+    PERSON,
+    THING,
+    THING_KINDS,
+    TYPE_OF,
+    VAGUE,
+)
 
 _SAMPLE = 40
 _NUMBER = pattern(r"[0-9](?:[- ]?[0-9]){6,18}")
 _POSTAL_CODE = pattern("〒? ?[0-9]{3}-[0-9]{4}")
+_MENTION = pattern(r"@[a-z][a-z0-9_.]{2,29}")
 _SEVEN_DIGITS = pattern("[0-9]{7}(?<!00)")
-# A date before 2007, written out or as pandas' milliseconds at midnight.
-_OLD_DATE = pattern(
-    r"(?:19[2-9][0-9]|200[0-6])[-/年,].*|(?:昭和|[Ss])[0-9]{1,2}[-/.年].*"
-    r"|(?:-[0-9]{4,8}|1[01][0-9]{6}|[0-9]{6,7})00000"
-)
+# What a column with no telling header holds, if it has this shape and its table is about people.
+_OF_PEOPLE = {
+    "date_of_birth": pattern(
+        rf"(?i)(?={OLD})(?:{DATE}).*|(?:-[0-9]{{4,8}}|1[01][0-9]{{6}}|[0-9]{{6,7}})00000"
+    ),
+    "my_number": pattern("[0-9]{4} [0-9]{4} [0-9]{4}"),
+    "pension_number": pattern("(?!19|20)[0-9]{4}-[0-9]{6}"),
+}
 _PERSONAL = frozenset(SHAPES) - {BUILDING, CITY}
 
 
@@ -40,19 +57,19 @@ class Typed(NamedTuple):
 def type_table(
     text: str, table: Table, types: Collection[str]
 ) -> Iterator[tuple[Column, Label, list[Finding], Sequence[Cell]]]:
-    """Each column with what it holds, its findings, and the cells that are left to be read as running text."""
+    """Each column with its label, its findings, and the cells left to be read as running text."""
     samples = [[value for _, value in cells[:: len(cells) // _SAMPLE + 1]] for _, cells in table]
     typed = [_alone(column.label, sample, types) for column, sample in zip(table, samples, strict=True)]
     for index, (_, cells) in enumerate(table):
-        column = _among(index, typed, samples)
+        column = _among(index, table[index].label, typed, samples)
         kind, distance = column.label
-        type = "address" if kind in (BUILDING, CITY) else kind
+        type = TYPE_OF.get(kind, kind)
         found: list[Finding] = []
         if type in types and distance == DIRECT:
             if kind == "person_name":
                 cells = _take_names(text, cells, column.needed, found)
             elif kind in SHAPES:
-                cells = _take(cells, kind, type, column.bare, found)
+                cells = _take(text, cells, kind, type, column.bare, found)
         yield table[index], column.label, found, cells
 
 
@@ -74,6 +91,8 @@ def _alone(label: Label, values: list[str], types: Collection[str]) -> Typed:
         return _numbers(label, values)
     if _most(SHAPES["email"].fullmatch, values):
         return Typed(("email", DIRECT))
+    if _most(_MENTION.fullmatch, values, 2) and any("_" in value or "." in value for value in values):
+        return Typed(("social_handle", DIRECT))
     if "person_name" in types and kind in ("person_name", PERSON, "") and (found := _names(label, values)):
         return found
     if len(values) > 2 and _most(_is_address, values[:8]):
@@ -107,16 +126,19 @@ def _names(label: Label, values: list[str]) -> Typed | None:
     return Typed(label, needed=names.POSSIBLE if is_sure else names.LIKELY) if label[0] else None
 
 
-def _among(index: int, typed: list[Typed], samples: list[list[str]]) -> Typed:
+def _among(index: int, header: Label, typed: list[Typed], samples: list[list[str]]) -> Typed:
     """Settle a doubtful column by the others in its table."""
     column, values = typed[index], samples[index]
     kind, distance = column.label
     if kind not in ("", PERSON, "person_name", "address", BUILDING, CITY) or not values:
         return column
     kinds = [other.label[0] if other.label[1] == DIRECT else "" for other in typed]
+    is_product = header == (PERSON, NEAR) and GOODS in kinds and _PERSONAL.isdisjoint(kinds)
+    if is_product and not (
+        kind == "person_name" and _most(lambda value: names.grade(value) == names.FULL, values)
+    ):
+        return Typed((THING, DIRECT))
     if kind == PERSON or (kind == "person_name" and distance != DIRECT):
-        if GOODS in kinds and _PERSONAL.isdisjoint(kinds) and column.label == (PERSON, NEAR):
-            return Typed((THING, DIRECT))
         is_record = not {"date_of_birth", "email"}.isdisjoint(kinds) and column.label[1] != DIRECT
         return Typed(("person_name", DIRECT), needed=names.POSSIBLE if is_record else names.LIKELY)
     if kind == "person_name" or (not kind and len(values) < 2):
@@ -139,8 +161,9 @@ def _among(index: int, typed: list[Typed], samples: list[list[str]]) -> Typed:
         return Typed(("postal_code", DIRECT))
     if after == "address" and _most(_SEVEN_DIGITS.fullmatch, values):
         return Typed(("postal_code", DIRECT))
-    if "person_name" in kinds and "date_of_birth" not in kinds and _most(_OLD_DATE.fullmatch, values):
-        return Typed(("date_of_birth", DIRECT))
+    for kind, shape in _OF_PEOPLE.items() if streets or "person_name" in kinds else ():
+        if kind not in kinds and _most(shape.fullmatch, values):
+            return Typed((kind, DIRECT), bare=kind == "my_number")
     return column
 
 
@@ -148,15 +171,31 @@ def _is_address(value: str) -> bool:
     return next(listed_addresses(value), (1,))[0] == 0
 
 
-def _take(cells: Sequence[Cell], kind: str, type: str, bare: bool, found: list[Finding]) -> list[Cell]:
-    rest, fits = [], SHAPES[kind].fullmatch
+def _take(
+    text: str, cells: Sequence[Cell], kind: str, type: str, bare: bool, found: list[Finding]
+) -> list[Cell]:
+    rest, fits, is_any_word = [], SHAPES[kind].fullmatch, kind in ("secret", KEY, "social_handle")
     for start, value in cells:
-        if shape := fits(value):
+        if (shape := fits(value)) and (
+            not is_any_word or _is_code(kind, shape["value"], text[start - 1 : start])
+        ):
             first, last = shape.span("value")
             found.append(Finding(type, start + first, start + last, (), bare))
         else:
             rest.append((start, value))
     return rest
+
+
+def _is_code(kind: str, value: str, before: str) -> bool:
+    """After `=` or `: `, a plain word is more likely a variable or a type than a value."""
+    is_literal = before not in ("=", " ")
+    if kind == "social_handle":
+        return (
+            is_somebody(value)
+            and (is_literal or not value.isalpha())
+            and value.lower() not in ("null", "none", "nan", "true", "false")
+        )
+    return is_key(value) if kind == KEY else is_password(value, is_literal=is_literal)
 
 
 def _take_names(text: str, cells: Sequence[Cell], needed: int, found: list[Finding]) -> list[Cell]:

@@ -3,8 +3,9 @@
 import re
 
 from lc_middleware_kit.detection._birth_dates import DATE
+from lc_middleware_kit.detection._codes.labelled import CODES
 from lc_middleware_kit.detection._pattern import NUMERALS, pattern
-from lc_middleware_kit.detection._vocabulary import BUILDING, CITY
+from lc_middleware_kit.detection._vocabulary import BUILDING, CITY, DIGITAL_ADDRESS, IBAN, KEY, PIN
 
 
 def _cell(value: str, before: str = "", after: str = "") -> re.Pattern[str]:
@@ -55,7 +56,7 @@ SHAPES = {
         "(?:〒 ?)?",
         r"(?:\.0)?",
     ),
-    "passport": _cell("[a-z]{0,2} ?[0-9]{7,9}"),
+    "passport": _cell(f"[a-z]{{2}} [0-9]{{7}}|{CODES['passport']}"),
     "residence_card": _cell("[a-z]{2} ?[0-9]{8} ?[a-z]{2}"),
     "date_of_birth": _cell(rf"{DATE}|{_SERIAL}", after=rf"(?:\.0)?{_TIME}"),
     "address": _cell(
@@ -63,6 +64,10 @@ SHAPES = {
         rf"(?:[0-9a-f]{{2}}-){{5}})"
         rf"{_PLAIN}{{3,120}}(?<! )"
     ),
+    **{kind: _cell(CODES[kind]) for kind in (PIN, "social_handle", "national_id", IBAN, DIGITAL_ADDRESS)},
+    "license_plate": _cell(rf"(?=.*[0-9]{{2}})(?!.*(?:{_SENTENCE}))[\w ・.-]{{4,20}}(?<=[0-9a-z])"),
+    "secret": _cell("[!-~]{4,200}"),
+    KEY: _cell("[!-~]{10,300}"),
     BUILDING: _PIECE,
     CITY: _PIECE,
 }

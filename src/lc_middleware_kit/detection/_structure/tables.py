@@ -22,6 +22,7 @@ class Column(NamedTuple):
 Table = list[Column]
 
 _DATA = pattern(r"[0-9]{3}|[@。]|\A[0-9]+\Z")
+_ACCOUNT_KINDS = ("預金", "普通", "当座")  # beside these stand balances as often as numbers
 _FEWEST_ROWS = 2  # without a header
 
 
@@ -49,12 +50,12 @@ def columns(header: Row, body: list[Row]) -> Table:
     for label, cells in zip_longest(labels, zip_longest(*body, fillvalue=(0, ""))):
         label, cells = label or NO_LABEL, cells or ()
         # Under a vague header such as 書類番号, the cell to the left may name the document.
-        is_named = label[0] in ("", TOPIC) and any(_side_label(name) for _, name in side[:8])
-        for said, group in (_grouped(cells, side, label) if is_named else {label: cells}).items():
+        named = {_side_label(name) for _, name in side[:8]} - {None} if label[0] in ("", TOPIC) else set()
+        for said, group in (_grouped(cells, side, label) if named else {label: cells}).items():
             if labels or said[0] or len(body) >= _FEWEST_ROWS:
                 table.append(Column(said, [cell for cell in group if cell[1]]))
-        if labels or not is_named or any(is_label(name) for _, name in cells[:8]):
-            side = cells
+        is_turned = not labels and len(named) > 1 and not any(is_label(name) for _, name in cells[:8])
+        side = side if is_turned else cells
     return table
 
 
@@ -66,7 +67,11 @@ def _grouped(cells: Sequence[Cell], names: Sequence[Cell], default: Label) -> di
 
 
 def _side_label(name: str) -> Label | None:
-    label = NO_LABEL if len(name) > 24 or _DATA.search(name) else field_label(name)
+    label = (
+        NO_LABEL
+        if len(name) > 24 or _DATA.search(name) or name.endswith(_ACCOUNT_KINDS)
+        else field_label(name)
+    )
     return label if label[0] and label[1] == DIRECT else None
 
 

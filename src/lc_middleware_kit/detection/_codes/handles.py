@@ -1,0 +1,55 @@
+"""Find social handles: mentions, and the names in the addresses of profiles."""
+
+from collections.abc import Iterator
+
+from lc_middleware_kit.detection._finding import Finding
+from lc_middleware_kit.detection._layout import Layout
+from lc_middleware_kit.detection._pattern import pattern
+
+HANDLE = r"[a-z0-9_](?:[a-z0-9_.-]{1,30}[a-z0-9_])(?:#[0-9]{4})?"
+
+_MENTION = pattern(rf"@(?<![a-z0-9_.@`\\$&)-]@)(?=[0-9_]*[a-z])(?>{HANDLE})(?![(/@`\[{{]| ?[-+|]?=)")
+_PROFILE = pattern(
+    r"/(?:(?<=twitter\.com/)|(?<=\bx\.com/)|(?<=instagram\.com/)|(?<=facebook\.com/)|(?<=\bt\.me/)|"
+    r"(?<=\bnote\.com/)"
+    r"|(?<=linkedin\.com/)in/|(?<=line\.me/)(?:r/)?ti/p/[~@]?|(?<=tiktok\.com/)@|(?<=youtube\.com/)@|"
+    r"(?<=threads\.net/)@)"
+    rf"(?!(?:intent|share|sharer|home|search|hashtag|explore|reel|groups|pages|login|help"
+    rf"|settings)\b)({HANDLE})"
+)
+_NOBODY = pattern(
+    r"@(?:here|channel|everyone|all|team|mentions?|user(?:name)?|handle|[0-9]x.*|[0-9]+[a-z]{1,3}"
+    r"|.*\.(?:com|jp|net|org|io|png|js))"
+)
+_BEFORE = pattern(
+    r"(?:(?:\b(?:cc|thanks|thx|ping|hey|hi|follow|dm|by|ask)\b|アカウント|フォロー|垢|偽物|\b(?:x|id"
+    r"|ig)\b)[^\n@]{0,12}"
+    r"|(?:[a-z] |[^ -~])\()\Z"
+)
+_AFTER = pattern(
+    r",? ?(?:さん|くん|ちゃん|様|氏|まで|をフォロー|(?:can|could|would|please|pls|thanks|fyi|do you)\b)"
+)
+_SYLLABLE = (
+    r"(?:[kgnhbpmr]y?[auo]|[kgnhbpmr][ie]|[sz][aueo]|[td][aeo]|(?:sh|ch|j)[aiuo]|tsu|fu|y[auo]|wa|[aiueo])"
+)
+# Japanese in Latin letters, or a year or a birthday: code has neither.
+_PERSONAL = pattern(
+    rf"(?<![a-z])(?!data|meta|auto|area|repo|demo|memo|menu|kana|gui)[a-z]?(?:{_SYLLABLE}n?){{2,}}"
+    r"(?<=[a-z]{4})(?:(?<![en])|(?<=suke|chan))(?![a-z])|[0-9]{3}|_[0-9]{2}\b"
+)
+
+
+def find_handles(layout: Layout) -> Iterator[Finding]:
+    text = layout.lowered
+    for mention in _MENTION.finditer(text) if "@" in text else ():
+        start, end = mention.span()
+        is_told = _AFTER.match(text, end) or _BEFORE.search(text, max(0, start - 24), start)
+        is_code = layout.text[start + 1].isupper() and not is_told
+        if (is_told or _PERSONAL.search(mention[0])) and not is_code and is_somebody(mention[0]):
+            yield Finding("social_handle", start, end)
+    for profile in _PROFILE.finditer(text) if "/" in text else ():
+        yield Finding("social_handle", *profile.span(1))
+
+
+def is_somebody(handle: str) -> bool:
+    return not _NOBODY.fullmatch("@" + handle.lower().removeprefix("@"))
