@@ -84,6 +84,7 @@ _THINGS = pattern(
     r"|製品|会社)s?"
 )
 _DESCRIBES = pattern(r".*(?:[ _](?:at|on|type|flag|flg|kbn|status|format)|区分|種別|フラグ)|type|description")
+_IN_A_LOANWORD = pattern(f"インスタン|インスタレ|キー[{KATAKANA}](?<!ボ)|(?<=[{KATAKANA}])(?:ライン|パス[はが:])")
 _HUMP = pattern("(?<=[a-z0-9])(?=[A-Z])")
 
 
@@ -94,7 +95,7 @@ def labels_of(kinds: Collection[str]) -> Callable[[str, str], Iterator[tuple[str
     def find(text: str, lowered: str) -> Iterator[tuple[str, int, int]]:
         for found in labels.finditer(lowered):
             start, end = found.span()
-            if _parts_words(text, start) and _parts_words(text, end):
+            if _parts_words(text, start) and _parts_words(text, end) and not _IN_A_LOANWORD.match(text, start):
                 yield _kinds()[found[0]], start, end
 
     return find

@@ -49,6 +49,8 @@ def find_labelled_codes(layout: Layout) -> Iterator[Finding]:
         gap = _GAP.match(text, end)
         if start < covered or not gap or text.startswith("_", gap.end()) or text.startswith("/", end):
             continue
+        if layout.lowered[start:end] == "pass" and not gap["marks"].strip(" `'\"*("):  # the verb
+            continue
         if span := _next_to(kind, text, gap, text[start:end]) or _further_on(
             kind, text, gap.end(), text[start:end]
         ):

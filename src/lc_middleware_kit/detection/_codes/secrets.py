@@ -26,7 +26,7 @@ _PRIVATE_KEY = pattern(
 _IN_SYNTAX = [
     (hint, pattern(source))
     for hint, source in {
-        "://": r"://[^\s:/@]{0,64}:([^\s/]{1,128})@(?=[\w\[])",
+        "://": r"://(?!(?:postgres|root|guest):(?:postgres|root|guest)@)[^\s:/@]{0,64}:([^\s/]{1,128})@(?=[\w\[])",
         "hooks": r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([A-Za-z0-9_/-]{20,})",
         " -p": r"""(?:mysql\w*|mariadb|sshpass)\b[^\n|]{0,80}? -p(?:(?<=sshpass -p) )?['"]?([^\s'"]{4,})""",
         " -u ": r"""curl\b[^\n|]{0,200}? -u ['"]?[^\s:'"]{1,64}:([^\s'"]{4,})""",
@@ -40,7 +40,7 @@ _IN_SYNTAX = [
 _COMPLEX = pattern(
     r"""(?<![!#-&*-9;-~])(?=[!-~]*[a-z])(?=[!-~]*[A-Z])(?=[!-~]*[0-9][!-~]*[0-9])(?![A-Za-z]+#[0-9]+\b"""
     r"""|\w+![A-Z$]+[0-9])"""
-    r"(?=[!-~]{8})[A-Za-z][A-Za-z0-9_-]{1,20}[!#$%*][A-Za-z0-9!#$%*_-]{2,20}+(?![(/=@&:\[]|\.[A-Za-z])"
+    r"(?<![a-z]')(?![\w!#$%*-]{25})(?=[!-~]{8})[A-Za-z][A-Za-z0-9_-]{1,20}[!#$%*][A-Za-z0-9!#$%*_-]{2,20}+(?![(/=@&:\[A-Za-z0-9]|\.[A-Za-z])"
 )
 _LOGIN = pattern("ログイン|アカウント|管理画面|パス|pw|login|account|admin")
 _USER_AND_PASSWORD = pattern(r" / (?<=[a-z0-9] / )([!-.0-~]{7,40})(?![!-~])")
@@ -52,7 +52,7 @@ _STAND_IN = pattern(
     r"|true|false|yes|no|required|optional|hidden|text|undefined)\Z"
 )
 _CODE = pattern(
-    r"[A-Za-z_][\w.]*[(\[<]|[A-Za-z_]\w*(?:(?:\.|->|::)[A-Za-z_]\w*)+\Z(?<![0-9]{2})|[A-Z0-9]+"
+    r"[A-Za-z_][\w.&]*[(\[<]|[A-Za-z_]\w*(?:(?:\.|->|::)[A-Za-z_]\w*)+\Z(?<![0-9]{2})|[A-Z0-9]+"
     r"(?:_[A-Z0-9]+)+\Z"
     r"|[a-z]+(?:_[a-z]+)*[0-9]?\Z(?<!hunter2)|[A-Za-z_.-]+\Z|[0-9]+(?:[-./:][0-9]+)+\Z"
 )
@@ -63,7 +63,10 @@ _TERM = pattern(
     r"|\.[a-z]{2,4}\Z|=[^=]|/[0-9])"
 )
 _MIXED = pattern(r"(?=.*[a-z])(?=.*[0-9].*[0-9]|.*[0-9].*[!#$%&*@?]|.*[!#$%&*@?].*[0-9]).{7}")
-_RANDOM = pattern(r"(?=.*[A-Za-z])(?=(?:.*?[0-9]){2})[\w+/=.:~|$-]{10,}\Z")
+_RANDOM = pattern(
+    r"(?=.*?(?:(?=[A-Za-z0-9]{8})[A-Za-z]*(?:[0-9]+[A-Za-z]+[0-9]|[0-9]+[a-z]+[A-Z]|[0-9]{6}[a-z])|[0-9a-f]{8}-[0-9a-f]{4}-))"
+    r"[\w+/=.:~|$-]{10,}\Z"
+)
 
 
 def find_secrets(layout: Layout) -> Iterator[Finding]:

@@ -39,7 +39,7 @@ _DECIMAL = pattern(r"[0-9]+\.[0-9]+")
 _UNIT = pattern(UNIT)
 _LIST_GAP = pattern(r"[\s,、・/\"'*-]*(?:と|や|および|及び|または|and|or|[0-9]\.)?[\s,、\"']*")
 _IN_A_CODE = pattern(
-    r"(?<=[a-z¥$])(?!0[0-9]{1,3}-)|(?<=[a-z0-9_]-|[¥$] )|(?<=[0-9]\.)[0-9]{7}|(?<=[a-z0-9]_"
+    r"(?<=[a-z¥$])(?!0[0-9]{1,3}-)|(?<=[a-z0-9_]-|[¥$] )|(?<=:[0-9]{2}\.)|(?<=[0-9]\.)[0-9]{7}|(?<=[a-z0-9]_"
     r"|[ =:]-)[1-9][0-9]{11}"
 )
 _CODE_GOES_ON = pattern(r"-?(?!tel|fax|ext|x[0-9]|e-?mail|mail|http|or[ 0])[a-z]")
@@ -90,7 +90,8 @@ class _Reader:
         while end - position > 6 and (piece := _PIECE.search(self._layout.text, position, end)):
             if piece.span() == (start, end):
                 return
-            if found := self._read(*piece.span()):
+            found = self._read(*piece.span())
+            if found and not (found.bare and " " in piece[0] and found.type != "my_number"):  # a row of readings
                 yield found
             position = found.end if found else piece.start() + 1
 

@@ -33,7 +33,6 @@ from lc_middleware_kit.detection._vocabulary import (
 _SAMPLE = 40
 _NUMBER = pattern(r"[0-9](?:[- ]?[0-9]){6,18}")
 _POSTAL_CODE = pattern("〒? ?[0-9]{3}-[0-9]{4}")
-_MENTION = pattern(r"@[a-z][a-z0-9_.]{2,29}")
 _SEVEN_DIGITS = pattern("[0-9]{7}(?<!00)")
 # What a column with no telling header holds, if it has this shape and its table is about people.
 _OF_PEOPLE = {
@@ -91,8 +90,6 @@ def _alone(label: Label, values: list[str], types: Collection[str]) -> Typed:
         return _numbers(label, values)
     if _most(SHAPES["email"].fullmatch, values):
         return Typed(("email", DIRECT))
-    if _most(_MENTION.fullmatch, values, 2) and any("_" in value or "." in value for value in values):
-        return Typed(("social_handle", DIRECT))
     if "person_name" in types and kind in ("person_name", PERSON, "") and (found := _names(label, values)):
         return found
     if len(values) > 2 and _most(_is_address, values[:8]):
@@ -139,7 +136,7 @@ def _among(index: int, header: Label, typed: list[Typed], samples: list[list[str
     ):
         return Typed((THING, DIRECT))
     if kind == PERSON or (kind == "person_name" and distance != DIRECT):
-        is_record = not {"date_of_birth", "email"}.isdisjoint(kinds) and column.label[1] != DIRECT
+        is_record = not {"date_of_birth", "email"}.isdisjoint(kinds) and distance != DIRECT and not values[0].isascii()
         return Typed(("person_name", DIRECT), needed=names.POSSIBLE if is_record else names.LIKELY)
     if kind == "person_name" or (not kind and len(values) < 2):
         return column
@@ -205,6 +202,7 @@ def _take_names(text: str, cells: Sequence[Cell], needed: int, found: list[Findi
         if names.is_name_shaped(value) if needed == names.ORDINARY else names.grade(value) >= needed:
             found.append(Finding("person_name", start, end, name_parts(text, start, end)))
         else:
-            found += names.names_from(text, start, end, max(needed, names.POSSIBLE))
+            is_doubtful = needed > names.ORDINARY and value.isascii() and " " in value
+            found += names.names_from(text, start, end, names.LIKELY if is_doubtful else max(needed, names.POSSIBLE))
             rest.append((start, value))
     return rest

@@ -31,7 +31,7 @@ _NO_NAME = pattern(
     lambda: (
         rf"{any_of(_FIRMS + _BLANKS)}|\Aなし|ます\Z|..部\Z(?<![a-zァ-ヺ ]..部)(?<=[業務理事発術報]部)"
         rf"|\A[A-Za-z]\Z"
-        r"|\b(?!Ma?c|D[aei]|L[ae])[A-Za-z][a-z]*+(?<=[a-z])[A-Z]|\b(?:Inc|Ltd|LLC|Corp|Co|GmbH|Team)\b"
+        r"|\b(?!Ma?c|Van|D[aei]|L[ae])[A-Za-z][a-z]*+(?<=[a-z])[A-Z]|\b(?:Inc|Ltd|LLC|Corp|Co|GmbH|Team)\b"
         r"|(?i:\A(?:null|none|nil|nan|nat|n/a|unknown|str|string|text|varchar|true|false|undefined"
         r"|test|admin)\b)"
     )
@@ -40,6 +40,7 @@ _FIRM = pattern(lambda: rf"\S{{0,8}}{any_of(_FIRMS)}\Z")
 _FIRM_MARK = pattern(rf"[カユド]\)|[^\n]{{1,24}}\([カユド](?![{KATAKANA}])")  # as banks abbreviate 株式会社
 _FOREIGN = pattern(rf"[가-힣]{{2,4}}|[{KATAKANA}]+(?:・[{KATAKANA}]+)+")
 _READING = pattern(f"[{HIRAGANA}]{{2,6}} [{HIRAGANA}]{{2,6}}")
+_INFLECTION = pattern("(?:e?s|ed|ing|ers?|ors?)\\Z")
 _KANA = pattern(f"[{HIRAGANA}]")
 
 _KINDS = ("person_name", PERSON)
@@ -166,6 +167,8 @@ def _word_grade(word: str) -> int:
         if entry.odds >= -4 or entry.surname < 9:
             return LIKELY
         return POSSIBLE if cost < 10 or entry.odds >= (-20 if word.isascii() else -8) else ORDINARY
+    if word.isascii():  # the lexicon lists words, but not their forms
+        entry = min(entry, look_up(_INFLECTION.sub("", word)), key=lambda entry: entry.other)
     if entry.other < (NEVER if word.isascii() else 16) or (len(word) > 7 and _KANA.search(word)):
         return ORDINARY
     # 確認中 and 営業二課 begin or end with a frequent word.

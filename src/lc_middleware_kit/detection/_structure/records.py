@@ -17,7 +17,7 @@ _QUOTED = r"""(?:[A-Za-z]|DATE )?(?:"(?P<double>[^"\n]{0,300}+)"|'(?P<single>[^'
 _VALUE = (
     rf"""(?:{_WRAPPER}['"]?(?P<wrapped>[^()'"\n]{{1,60}}+)[^()\n]{{0,40}}+\)|{_QUOTED}(?![\w"']|\s*:(?!:))"""
     r"""|`(?P<ticked>[^`\n]{1,64}+)`"""
-    r"""|(?P<word>[^\s,;&=:"'\[\](){}<>]++(?:[ :](?<=[^ -~] )[^ -~]++(?![=:])|:[0-9]++)*+)(?![(\[="']))"""
+    r"""|(?P<word>[^\s,;&=:"'\[\](){}<>]++(?:[ :](?<=[^ -~] )[^ -~]++(?![=:])| [A-Z][a-z]++(?![=:\w])|:[0-9]++)*+)(?![(\[="']))"""
 )
 _TOKEN = pattern(
     r"""[\[({,=:\])}](?:(?<=[\])}])|(?<=[\[({,])\s*+(?:(?P<key>"[^"\n]{1,64}+"|'[^'\n]{1,64}+'|\w{1,64}+)"""
@@ -41,6 +41,10 @@ class _Bracket:
     is_keyed: bool = False  # it is the value of a key, not an item of a list
     named: str = ""  # as in {"label": "生年月日", "value": ...}
     items: list[Cell] = field(default_factory=list)
+    code: set[int] = field(default_factory=set)  # where the items that are variables start
+
+    def data(self) -> list[Cell]:
+        return [(start, "" if start in self.code else value) for start, value in self.items]
 
 
 class _Reader:
@@ -67,6 +71,8 @@ class _Reader:
                     self._add(key, (token.start(group), token[group]))
                 elif mark not in "=:":
                     self._open[-1].items.append((token.start(group), token[group]))
+                    if group == "word" and "A" <= token[group][0] <= "z":
+                        self._open[-1].code.add(token.start(group))
                 key = ""
         while len(self._open) > 1:
             self._close()
@@ -109,7 +115,7 @@ class _Reader:
         elif bracket.is_keyed:
             self._fields.setdefault(bracket.parent, {}).setdefault(bracket.key, []).extend(bracket.items)
         elif len(bracket.items) > 1 or len(self._header) == 1:
-            self._rows.append(bracket.items)
+            self._rows.append(bracket.items if len(bracket.code) in (0, len(bracket.items)) else bracket.data())
 
     def _tables(self) -> Iterator[Table]:
         if self._header and (body := [row for row in self._rows if len(row) == len(self._header)]):
