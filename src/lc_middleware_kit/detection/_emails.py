@@ -37,6 +37,8 @@ _REPOSITORY = pattern(r"git@(?:github|gitlab|bitbucket|[\w.-]+[:/][\w~])")
 def find_emails(layout: Layout) -> Iterator[Finding]:
     text = layout.lowered
     covered = 0
+    if "." not in layout.ascii and "dot" not in text and "ドット" not in text and "どっと" not in text:
+        return
     for domain in (*_DOMAIN.finditer(text), *(_SPOKEN_IN_ENGLISH.finditer(text) if " dot " in text else ())):
         sign = domain.start()
         before = text[max(covered if covered <= sign else 0, sign - 256) : sign][::-1]

@@ -99,7 +99,7 @@ class Folded:
             self._fold_japanese()
         if _SPACED_HINT.search(self.text):
             self._rewrite(_SPACED_OUT, _close_up)
-        if _MISREAD_HINT.search(self.text):
+        if ("O" in self.text or "l" in self.text or "I" in self.text) and _MISREAD_HINT.search(self.text):
             self.text = _MISREAD.sub(lambda number: number[0].translate(_AS_DIGITS), self.text)
 
     def _fold_japanese(self) -> None:

@@ -84,7 +84,10 @@ _THINGS = pattern(
     r"|製品|会社)s?"
 )
 _DESCRIBES = pattern(r".*(?:[ _](?:at|on|type|flag|flg|kbn|status|format)|区分|種別|フラグ)|type|description")
-_IN_A_LOANWORD = pattern(f"インスタン|インスタレ|キー[{KATAKANA}](?<!ボ)|(?<=[{KATAKANA}])(?:ライン|パス[はが:])")
+_IN_A_LOANWORD = pattern(
+    f"インスタン|インスタレ|キー[{KATAKANA}](?<!ボ)|(?<=[{KATAKANA}])(?:ライン|パス[はが:])"
+)
+_ANY_LABEL = pattern(lambda: f"{any_of(_kinds())}|日|_dt|ymd|(?:by|at|on)\\Z")
 _HUMP = pattern("(?<=[a-z0-9])(?=[A-Z])")
 
 
@@ -95,7 +98,11 @@ def labels_of(kinds: Collection[str]) -> Callable[[str, str], Iterator[tuple[str
     def find(text: str, lowered: str) -> Iterator[tuple[str, int, int]]:
         for found in labels.finditer(lowered):
             start, end = found.span()
-            if _parts_words(text, start) and _parts_words(text, end) and not _IN_A_LOANWORD.match(text, start):
+            if (
+                _parts_words(text, start)
+                and _parts_words(text, end)
+                and not _IN_A_LOANWORD.match(text, start)
+            ):
                 yield _kinds()[found[0]], start, end
 
     return find
@@ -129,6 +136,8 @@ def field_label(name: str, parent: str = "") -> Label:
     if "." in name.strip(".") and not is_label(name):
         parent, _, name = name.rpartition(".")
     if len(name) > _REACH or len(parent) > 4 * _REACH:
+        return NO_LABEL
+    if not parent and not _ANY_LABEL.search(lower(name)):
         return NO_LABEL
     key, owner = (lower(_HUMP.sub("_", word)).strip() for word in (name, parent))
     kind = _final_kind(name)

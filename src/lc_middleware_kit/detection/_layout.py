@@ -14,13 +14,21 @@ _REACH = 80  # a header says little about the far end of a long cell
 
 
 class Layout:
-    """What every finder of running text is given."""
+    """What every finder of running text is given.
 
-    __slots__ = ("_cells", "lowered", "text")
+    Attributes:
+        ascii: The text's ASCII characters alone. In Japanese they are few, so a finder looks here first.
+        digits: How many digits the text has.
+    """
+
+    __slots__ = ("_cells", "ascii", "digits", "lowered", "text")
 
     def __init__(self, text: str, cells: Iterable[LabelledCell] = ()) -> None:
         self.text = text
         self.lowered = lower(text)
+        narrow = text.encode("ascii", "ignore")
+        self.ascii = narrow.decode()
+        self.digits = len(narrow) - len(narrow.translate(None, b"0123456789"))
         self._cells = sorted(cells)
 
     def cell(self, position: int) -> LabelledCell | None:

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from lc_middleware_kit.detection._addresses import find_addresses
 from lc_middleware_kit.detection._birth_dates import dates_after, find_birth_dates
@@ -22,11 +22,10 @@ from lc_middleware_kit.detection._labels import NO_LABEL, Label, field_label
 from lc_middleware_kit.detection._layout import LabelledCell, Layout
 from lc_middleware_kit.detection._names import find_names
 from lc_middleware_kit.detection._numbers import find_numbers
-from lc_middleware_kit.detection._pattern import NUMERALS, pattern
 from lc_middleware_kit.detection._placeholders import BLANK, hide
 from lc_middleware_kit.detection._recognizer import Recognizer
 from lc_middleware_kit.detection._structure import read_tables
-from lc_middleware_kit.detection._structure.columns import type_table
+from lc_middleware_kit.detection._structure.columns import Reading, type_table
 from lc_middleware_kit.detection._structure.names import labelled_names, names_a_thing
 from lc_middleware_kit.detection._structure.pieces import Pieces, moved
 from lc_middleware_kit.detection._structure.tables import Column, Table
@@ -38,29 +37,21 @@ _NUMBERS = {
     *("phone_number", "my_number", "credit_card", "postal_code", "bank_account", "drivers_license"),
     *("passport", "residence_card", "pension_number", "health_insurance", "national_id"),
 }
-# Each finder of running text with its types. Of two findings with the same span, the later one wins.
-_FINDERS: dict[_Finder, set[str]] = {
-    find_addresses: {"address", "postal_code"},
-    find_labelled_codes: {"secret", "social_handle", "license_plate", "address", *_NUMBERS},
-    find_numbers: _NUMBERS,
-    find_documents: {"bank_account", "passport", "national_id"},
-    find_plates: {"license_plate"},
-    find_ip_addresses: {"ip_address"},
-    find_handles: {"social_handle"},
-    find_birth_dates: {"date_of_birth"},
-    find_emails: {"email"},
-    find_secrets: {"secret"},
-}
-_NEED_A_NUMERAL = (
-    find_addresses,
-    find_numbers,
-    find_birth_dates,
-    find_plates,
-    find_documents,
-    find_ip_addresses,
-)
-_NUMERAL = pattern(f"[0-9{NUMERALS}]")
-_LONG_COLUMN = 16
+# Each finder of running text, the fewest digits that it needs, and its types.
+# Of two findings with the same span, the later one wins.
+_FINDERS: list[tuple[_Finder, int, set[str]]] = [
+    (find_addresses, 0, {"address", "postal_code"}),
+    (find_labelled_codes, 0, {"secret", "social_handle", "license_plate", "address", *_NUMBERS}),
+    (find_numbers, 1, _NUMBERS),
+    (find_documents, 0, {"bank_account", "passport", "national_id"}),
+    (find_plates, 4, {"license_plate"}),
+    (find_ip_addresses, 5, {"ip_address"}),
+    (find_handles, 0, {"social_handle"}),
+    (find_birth_dates, 0, {"date_of_birth"}),
+    (find_emails, 0, {"email"}),
+    (find_secrets, 0, {"secret"}),
+]
+_LONG_COLUMN = 32
 _LONGEST_LABEL = 200
 _END = "\x1e"  # parts the cells of a column while they are folded together
 
@@ -90,9 +81,7 @@ class Scanner:
             raise ConfigurationError(f"Unknown PII type {unknown[0]!r}. The types are: {', '.join(known)}.")
         self.types = tuple(name for name in known if name in chosen or name in own)
         self._built_in = frozenset(chosen).intersection(PII_TYPES)
-        self._finders = [finder for finder, gives in _FINDERS.items() if gives & self._built_in]
-        self._word_finders = [finder for finder in self._finders if finder not in _NEED_A_NUMERAL]
-        self._finds_all = all(_FINDERS[finder] <= self._built_in for finder in self._finders)
+        self._finders = [(finder, digits) for finder, digits, gives in _FINDERS if gives & self._built_in]
         self._known = known
 
     def scan(self, text: str, *, label: str | None = None) -> list[Finding]:
@@ -113,7 +102,7 @@ class Scanner:
             raise TypeError(f"Only a str can be scanned, not {type(text).__name__}.")
         folded = Folded(text)
         visible = hide(self._known, folded.text)
-        tables = list(read_tables(visible, folded))
+        tables = read_tables(visible, folded)
         if label and (header := _header(label))[0]:
             tables.append([Column(header, [(0, visible)])])
         findings = folded.restore(self._find(visible, tables))
@@ -148,7 +137,8 @@ class Scanner:
         column = Column(
             _header(label or ""), [cell for cell in zip(_starts(cells), cells, strict=True) if cell[1]]
         )
-        findings = self._by_piece(visible, [[column]])
+        [reading] = type_table(visible, [column], self._built_in)
+        findings = self._by_piece(visible, [reading]) + reading.findings
         starts = _starts(distinct)
         found: dict[str, list[Finding]] = {value: [] for value in distinct}
         for finding in _disjoint(folded.restore(findings)):
@@ -172,34 +162,37 @@ class Scanner:
     def _find(self, text: str, tables: list[Table]) -> list[Finding]:
         if not tables:
             return self._in_running_text(Layout(text))
-        if any(len(cells) >= _LONG_COLUMN for table in tables for _, cells in table):
-            return self._by_piece(text, tables)
-        return self._in_place(text, tables, [])
+        readings = [type_table(text, table, self._built_in) for table in tables]
+        long = [table for table in readings if any(len(column.findings) >= _LONG_COLUMN for column in table)]
+        columns = list(chain.from_iterable(readings))
+        running = (
+            self._by_piece(text, chain.from_iterable(long)) if long else self._in_place(text, columns, [])
+        )
+        return running + [found for column in columns for found in column.findings]
 
-    def _in_place(self, text: str, tables: list[Table], cells: list[LabelledCell]) -> list[Finding]:
+    def _in_place(self, text: str, columns: list[Reading], cells: list[LabelledCell]) -> list[Finding]:
         """Read the whole text, with each cell under its label."""
-        findings: list[Finding] = []
-        for table in tables:
-            for column, label, found, _ in type_table(text, table, self._built_in):
-                findings += found
-                cells += [(start, start + len(value), label) for start, value in column.cells if label[0]]
-        return self._in_running_text(Layout(text, cells)) + findings
+        for label, column, _, _ in columns:
+            if label != NO_LABEL:
+                cells += [(start, start + len(value), label) for start, value in column]
+        return self._in_running_text(Layout(text, cells))
 
-    def _by_piece(self, text: str, tables: list[Table]) -> list[Finding]:
+    def _by_piece(self, text: str, columns: Iterable[Reading]) -> list[Finding]:
         """Leave out the cells that their column settles, and read what repeats only once."""
-        findings: list[Finding] = []
-        pieces = Pieces(text)
-        for table in tables:
-            for column, label, found, rest in type_table(text, table, self._built_in):
-                findings += found
-                pieces.add(column.cells, rest, label)
-        joined, cells = pieces.join()
-        return pieces.restore(self._in_place(joined, list(read_tables(joined)), cells)) + findings
+        pieces = Pieces(text, columns)
+        inner = [
+            column
+            for table in read_tables(pieces.text)
+            for column in type_table(pieces.text, table, self._built_in)
+        ]
+        findings = self._in_place(pieces.text, inner, pieces.cells)
+        return pieces.restore(findings + [found for column in inner for found in column.findings])
 
     def _in_running_text(self, layout: Layout) -> list[Finding]:
         findings: list[Finding] = []
-        for finder in self._finders if _NUMERAL.search(layout.text) else self._word_finders:
-            findings += finder(layout)
+        for finder, fewest_digits in self._finders:
+            if layout.digits >= fewest_digits:
+                findings += finder(layout)
         if "person_name" in self._built_in:
             names = [
                 name
@@ -207,7 +200,7 @@ class Scanner:
                 if not names_a_thing(layout, name)
             ]
             findings[:0] = [*labelled_names(layout), *names, *dates_after(names, layout)]
-        if findings and not self._finds_all:
+        if findings and len(self._built_in) < len(PII_TYPES):
             findings = [found for found in findings if found.type in self._built_in]
         return findings
 

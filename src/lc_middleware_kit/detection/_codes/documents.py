@@ -6,6 +6,7 @@ from lc_middleware_kit.detection._finding import Finding
 from lc_middleware_kit.detection._layout import Layout
 from lc_middleware_kit.detection._pattern import pattern
 
+_HINT = pattern("[A-Z](?:[0-9][0-9]|<<| [0-9]{2} )")
 _CODE = pattern(
     r"[A-Z](?<![A-Za-z0-9_/-][A-Z])(?:"
     r"(?P<passport>(?<=P)[<A-Z][A-Z<]{4,36}?<<[A-Z<]{2,38}"
@@ -20,7 +21,7 @@ _AS_PRINTED = pattern("[A-Z]{2}[0-9]{2} [A-Z0-9]{4}(?: [0-9]{4}){3,5}(?: [0-9]{1
 
 
 def find_documents(layout: Layout) -> Iterator[Finding]:
-    for code in _CODE.finditer(layout.text):
+    for code in _CODE.finditer(layout.text) if _HINT.search(layout.ascii) else ():
         type, (start, end) = code.lastgroup or "", code.span()
         if type == "bank_account":
             end = start + (_iban_length(code[0]) or len(code[0]) * bool(_AS_PRINTED.fullmatch(code[0])))

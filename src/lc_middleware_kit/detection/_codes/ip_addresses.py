@@ -24,7 +24,7 @@ _RESOLVERS = ("208.67.22", "2001:4860:4860:", "2606:4700:4700:")
 
 def find_ip_addresses(layout: Layout) -> Iterator[Finding]:
     text = layout.lowered
-    for rest in _V4.finditer(text):
+    for rest in _V4.finditer(text) if "." in text else ():
         if first := _V4_START.search(text, max(0, rest.start() - 3), rest.start()):
             start, end = first.start(), rest.end()
             if _is_public(text[start:end]) and not _is_version(text, start, end):

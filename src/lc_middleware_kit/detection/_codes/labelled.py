@@ -27,6 +27,7 @@ CODES = {
 _SHAPES = {
     kind: pattern(rf"(?i)(?:{code})(?![0-9a-z@_]|[-.,:/][0-9a-z]|{UNIT})") for kind, code in CODES.items()
 }
+_SHORTEST = pattern("[!-~][!-~][!-~]")
 _LABELS = labels_of((*CODES, "secret", KEY))
 _GAP = pattern(
     r"""(?i)(?:[ _-]?(?:番号|コード|id|no\b\.?|number|code|アカウント|名|hash|[0-9](?![0-9a-z]))|\("""
@@ -45,6 +46,8 @@ _HANDLE_MARK = pattern(r"@|.*(?:_|#[0-9]|[a-z][-.]?[0-9]{2})")
 
 def find_labelled_codes(layout: Layout) -> Iterator[Finding]:
     text, covered = layout.text, 0
+    if not (_SHORTEST.search(layout.ascii) and _SHORTEST.search(text)):
+        return
     for kind, start, end in _LABELS(text, layout.lowered):
         gap = _GAP.match(text, end)
         if start < covered or not gap or text.startswith("_", gap.end()) or text.startswith("/", end):

@@ -1,13 +1,14 @@
 """Find secrets by their own form or by the syntax around them, and tell a password from a word or code."""
 
+import re
 from collections.abc import Iterator
 
-from lc_middleware_kit.detection._finding import Finding
+from lc_middleware_kit.detection._finding import Finding, Span
 from lc_middleware_kit.detection._layout import Layout
 from lc_middleware_kit.detection._pattern import pattern
 
-# Every form has a long unbroken run or a mark of its own, which most text lacks.
-_HINT = pattern(r"[!-~](?:[!-~]{11}|(?<=[!#$%&*])[0-9A-Za-z]|(?<=-)(?<= -)[pu]|(?<=B)Y |(?<=b)y '|(?<=-)--B)")
+_UNBROKEN = pattern("[A-Za-z0-9](?:[A-Za-z0-9]{11}|(?<=eyJ))")
+_SIGN = pattern("[!#$%*](?<=[A-Za-z0-9_-].)[A-Za-z0-9!#$%*_-]{2}")
 _PREFIXES = (
     r"(?:[sparkt]k|key|tok|token|secret|whsec|whs|pat|api|gh[pousr]|github_pat|glpat|xox[a-z]|xapp|hf"
     r"|npm|pypi"
@@ -18,14 +19,20 @@ _KEY = pattern(
     rf"|SG\.)[A-Za-z0-9_-]{{12,}}+(?:\.[\w-]{{20,}})?"
     r"|A[KS]IA[A-Z0-9]{16}|eyJ[A-Za-z0-9_-]{8,}+\.[A-Za-z0-9_-]{6,}+(?:\.[A-Za-z0-9_-]++)?)"
 )
-_PRIVATE_KEY = pattern(
-    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----\s*+(?:[A-Za-z-]+: .*\s++)*+"
+_PRIVATE_KEY = (
+    r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----\s*+(?:[A-Za-z-]+: .*\s++)*+"
     r"[A-Za-z0-9+/=]{16,}+(?:\s++[A-Za-z0-9+/=]{16,}+|[A-Za-z0-9+/=.…\s]{0,40}(?=-----END))*+"
-    r"(?:-----END [A-Z ]{1,40}-----)?"
+    r"(?:-----END [A-Z ]{1,40}-----)?)"
+)
+_REST_OF_WORD = pattern("[^!-~]")
+_SYNTAX_HINT = pattern(
+    r"[-:/cCdD](?:(?<=:)//|(?<= -)[pu]|---B|(?<=[0-9]{6}-)[0-9]{6}-|(?<=asic) |(?i:(?<=identified) )"
+    r"|services/|webhooks/)"
 )
 _IN_SYNTAX = [
     (hint, pattern(source))
     for hint, source in {
+        "private key": _PRIVATE_KEY,
         "://": r"://(?!(?:postgres|root|guest):(?:postgres|root|guest)@)[^\s:/@]{0,64}:([^\s/]{1,128})@(?=[\w\[])",
         "hooks": r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([A-Za-z0-9_/-]{20,})",
         " -p": r"""(?:mysql\w*|mariadb|sshpass)\b[^\n|]{0,80}? -p(?:(?<=sshpass -p) )?['"]?([^\s'"]{4,})""",
@@ -64,27 +71,38 @@ _TERM = pattern(
 )
 _MIXED = pattern(r"(?=.*[a-z])(?=.*[0-9].*[0-9]|.*[0-9].*[!#$%&*@?]|.*[!#$%&*@?].*[0-9]).{7}")
 _RANDOM = pattern(
-    r"(?=.*?(?:(?=[A-Za-z0-9]{8})[A-Za-z]*(?:[0-9]+[A-Za-z]+[0-9]|[0-9]+[a-z]+[A-Z]|[0-9]{6}[a-z])|[0-9a-f]{8}-[0-9a-f]{4}-))"
+    r"(?=.*?(?:(?=[A-Za-z0-9]{8})[A-Za-z]*(?:[0-9]+[A-Za-z]+[0-9]|[0-9]+[a-z]+[A-Z]|[0-9]{6}[a-z])"
+    r"|[0-9a-f]{8}-[0-9a-f]{4}-))"
     r"[\w+/=.:~|$-]{10,}\Z"
 )
 
 
 def find_secrets(layout: Layout) -> Iterator[Finding]:
     text = layout.text
-    if not _HINT.search(text):
+    if len(layout.ascii) < 8:
         return
-    for key in _KEY.finditer(text):
-        if is_key(key[0]) or key[0].startswith(("AKIA", "eyJ")):
-            yield Finding("secret", *key.span())
-    for found in (*_PRIVATE_KEY.finditer(text), *_COMPLEX.finditer(text)):
-        yield Finding("secret", *found.span())
+    for start, end in _words_with(_UNBROKEN, layout):
+        for key in _KEY.finditer(text, start, end):
+            if is_key(key[0]) or key[0].startswith(("AKIA", "eyJ")):
+                yield Finding("secret", *key.span())
+    for start, end in _words_with(_SIGN, layout):
+        yield from (Finding("secret", *found.span()) for found in _COMPLEX.finditer(text, start, end))
     for pair in _USER_AND_PASSWORD.finditer(text) if " / " in text and _LOGIN.search(layout.lowered) else ():
         if looks_like_a_password(pair[1]):
             yield Finding("secret", *pair.span(1))
-    for hint, syntax in _IN_SYNTAX:
+    for hint, syntax in _IN_SYNTAX if _SYNTAX_HINT.search(layout.ascii) else ():
         for found in syntax.finditer(text) if hint in layout.lowered else ():
-            if not _STAND_IN.match(found[1]):
+            if found[1].startswith("-----") or not _STAND_IN.match(found[1]):
                 yield Finding("secret", *found.span(1))
+
+
+def _words_with(hint: re.Pattern[str], layout: Layout) -> Iterator[Span]:
+    """The stretches around a hint, up to the end of its word."""
+    position = 0 if hint.search(layout.ascii) else len(layout.text)
+    while found := hint.search(layout.text, position):
+        end = _REST_OF_WORD.search(layout.text, found.end())
+        start, position = max(position, found.start() - 48), end.start() if end else len(layout.text)
+        yield start, position
 
 
 def is_password(value: str, *, is_literal: bool) -> bool:

@@ -59,7 +59,7 @@ _PASSPORT_WORD = pattern("パスポート|旅券|passport")
 def find_numbers(layout: Layout) -> Iterator[Finding]:
     reader = _Reader(layout)
     starts = set()
-    for run in _RUN.finditer(layout.text):
+    for run in _RUN.finditer(layout.text) if layout.digits > 6 else ():
         if run.lastgroup == "run":
             for found in reader.read_run(*run.span()):
                 starts.add(found.start)
@@ -91,7 +91,9 @@ class _Reader:
             if piece.span() == (start, end):
                 return
             found = self._read(*piece.span())
-            if found and not (found.bare and " " in piece[0] and found.type != "my_number"):  # a row of readings
+            if found and not (
+                found.bare and " " in piece[0] and found.type != "my_number"
+            ):  # a row of readings
                 yield found
             position = found.end if found else piece.start() + 1
 

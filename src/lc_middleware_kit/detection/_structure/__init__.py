@@ -1,6 +1,6 @@
 """Read a text's tables and records as columns, and type each column once."""
 
-from collections.abc import Iterator
+import re
 
 from lc_middleware_kit.detection._folding import Folded
 from lc_middleware_kit.detection._structure.aligned import aligned_tables
@@ -9,15 +9,25 @@ from lc_middleware_kit.detection._structure.fields import line_fields, vcards
 from lc_middleware_kit.detection._structure.records import bracketed_records
 from lc_middleware_kit.detection._structure.tables import Table
 
+_BRACKETED = re.compile(rb"""[=:,](?:(?<==)|(?<=:)\s*+["'\[{]|(?<=["']:)|(?<=[\])"'],)\s*+[\[("'])""")
+_DELIMITED = re.compile(rb"[\t|,;]")
 
-def read_tables(text: str, folded: Folded | None = None) -> Iterator[Table]:
+
+def read_tables(text: str, folded: Folded | None = None) -> list[Table]:
     """Every table and kind of record in the text. Aligned columns are measured in `folded`'s source."""
-    yield from bracketed_records(text)
-    if "</" in text:
-        yield from html_tables(text)
-    if ":" in text or "</" in text:
-        yield from line_fields(text)
-        yield from vcards(text)
-    if "\n" in text or "\r" in text:
-        yield from delimited_tables(text)
-        yield from aligned_tables(text, folded)
+    found: list[Table] = []
+    marks = text.encode("ascii", "ignore")  # short, if the text is Japanese
+    if _BRACKETED.search(marks):
+        found += bracketed_records(text)
+    if b"</" in marks:
+        found += html_tables(text)
+    if b":" in marks or b"</" in marks:
+        found += line_fields(text)
+    if b";" in marks:
+        found += vcards(text)
+    if b"\n" in marks or b"\r" in marks:
+        if _DELIMITED.search(marks) or any(mark in text for mark in "，｜│"):
+            found += delimited_tables(text)
+        if b" " in marks:
+            found += aligned_tables(text, folded)
+    return found

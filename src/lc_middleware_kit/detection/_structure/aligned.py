@@ -3,7 +3,8 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from itertools import pairwise
+from functools import partial
+from itertools import islice, pairwise
 from unicodedata import east_asian_width
 
 from lc_middleware_kit.detection._finding import Span
@@ -50,17 +51,15 @@ def aligned_tables(text: str, folded: Folded | None) -> Iterator[Table]:
 
 
 def _split(text: str, header: Span, folded: Folded | None) -> list[Row]:
-    """Try each way of lining up, and keep the one that explains the most lines."""
-    best: list[Row] = []
-    for read in (
-        lambda lines: _by_gutters(lines, len),
-        lambda lines: _by_gutters(lines, _width),
-        lambda lines: _by_count(lines, _FIELD),
-        lambda lines: _by_count(lines, _WORD),
+    """Try each way of lining up, and keep the one that fills the most cells."""
+    lines = partial(_lines, text, *header, folded)
+    tries = [_by_count(lines(), _FIELD), _by_count(lines(), _WORD)]
+    first, second = [*islice(lines(), 2), (0, "", ""), (0, "", "")][:2]
+    for measure in (
+        (len, _width) if first[1][:1] == " " or "  " in first[1] or len(first[2]) == len(second[2]) else ()
     ):
-        rows: list[Row] = read(_lines(text, *header, folded))  # type: ignore[no-untyped-call]
-        best = max(best, rows, key=lambda rows: sum(bool(value) for row in rows for _, value in row))
-    return best
+        tries.insert(-2, _by_gutters(lines(), measure))
+    return max(tries, key=lambda rows: sum(bool(value) for row in rows for _, value in row))
 
 
 def _lines(text: str, start: int, end: int, folded: Folded | None) -> Iterator[_Line]:

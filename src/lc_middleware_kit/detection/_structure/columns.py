@@ -1,7 +1,7 @@
 """Type each column once, from its header, its values and its neighbours, and apply that to every cell."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from lc_middleware_kit.detection._addresses.buildings import is_building
@@ -17,7 +17,7 @@ from lc_middleware_kit.detection._numbers.identifiers import identify
 from lc_middleware_kit.detection._pattern import pattern
 from lc_middleware_kit.detection._structure import names
 from lc_middleware_kit.detection._structure.shapes import SHAPES
-from lc_middleware_kit.detection._structure.tables import Cell, Column, Table
+from lc_middleware_kit.detection._structure.tables import Cell, Table
 from lc_middleware_kit.detection._vocabulary import (
     BUILDING,
     CITY,
@@ -42,6 +42,7 @@ _OF_PEOPLE = {
     "my_number": pattern("[0-9]{4} [0-9]{4} [0-9]{4}"),
     "pension_number": pattern("(?!19|20)[0-9]{4}-[0-9]{6}"),
 }
+_TOLD_BY_SHAPE = ("date_of_birth", "address", "passport", "residence_card", "email")
 _PERSONAL = frozenset(SHAPES) - {BUILDING, CITY}
 
 
@@ -53,46 +54,62 @@ class Typed(NamedTuple):
     needed: int = names.LIKELY  # how much a cell must look like a name
 
 
-def type_table(
-    text: str, table: Table, types: Collection[str]
-) -> Iterator[tuple[Column, Label, list[Finding], Sequence[Cell]]]:
-    """Each column with its label, its findings, and the cells left to be read as running text."""
+class Reading(NamedTuple):
+    """A typed column, its findings, and the cells that are left to be read as running text."""
+
+    label: Label
+    cells: Sequence[Cell]
+    findings: list[Finding]
+    unread: Sequence[Cell]
+
+
+def type_table(text: str, table: Table, types: Collection[str]) -> list[Reading]:
+    """Type the columns of one table, and take the cells that hold one value of the `types`."""
     samples = [[value for _, value in cells[:: len(cells) // _SAMPLE + 1]] for _, cells in table]
     typed = [_alone(column.label, sample, types) for column, sample in zip(table, samples, strict=True)]
-    for index, (_, cells) in enumerate(table):
-        column = _among(index, table[index].label, typed, samples)
-        kind, distance = column.label
-        type = TYPE_OF.get(kind, kind)
-        found: list[Finding] = []
-        if type in types and distance == DIRECT:
-            if kind == "person_name":
-                cells = _take_names(text, cells, column.needed, found)
-            elif kind in SHAPES:
-                cells = _take(text, cells, kind, type, column.bare, found)
-        yield table[index], column.label, found, cells
+    kinds = [column.label[0] if column.label[1] == DIRECT else "" for column in typed]
+    streets = [
+        sample
+        for sample, kind in zip(samples, kinds, strict=True)
+        if kind == "address" and len(table) > 1 and _most(SHAPES[kind].fullmatch, sample[:8])
+    ]
+    present, readings = set(kinds), []
+    for index, (header, cells) in enumerate(table):
+        column, values = typed[index], samples[index]
+        kind = column.label[0]
+        if values and kind in (PERSON, "person_name"):
+            column = _whose_name(header, column, values, present)
+        elif values and kind in ("address", BUILDING, CITY):
+            column = _address_piece(
+                column, values, [street[0] for street in streets[:2] if street is not values]
+            )
+        elif len(values) > 1 and not kind and (streets or "person_name" in present):
+            beside = (kinds[index - 1] if index else "", "".join(kinds[index + 1 : index + 2]))
+            column = _by_neighbours(values, beside, present) or column
+        readings.append(_read(text, cells, column, types))
+    return readings
 
 
-def _most(test: Callable[[str], object], values: Sequence[str], fewest: int = 1) -> bool:
-    count = sum(map(bool, map(test, values)))
-    return count >= fewest and 2 * count > len(values)
+def _most(test: Callable[[str], object], values: Sequence[str]) -> bool:
+    return 2 * sum(map(bool, map(test, values))) > len(values)
 
 
 def _alone(label: Label, values: list[str], types: Collection[str]) -> Typed:
     """A header that ends in a label decides. Any other needs the values to agree."""
     kind, distance = label
-    if kind in (*THING_KINDS, GOODS) or (kind in SHAPES and distance == DIRECT) or not values:
+    if len(values) == 1 and kind not in ("person_name", PERSON, *_TOLD_BY_SHAPE):
         return Typed(label)
-    if kind in ("date_of_birth", "address", "passport", "residence_card", "email"):
+    if kind in THING_KINDS or kind == GOODS or (kind in SHAPES and distance == DIRECT) or not values:
+        return Typed(label)
+    if kind in _TOLD_BY_SHAPE:
         return Typed((kind, DIRECT) if _most(SHAPES[kind].fullmatch, values) else label)
-    if len(values) == 1 and kind not in ("person_name", PERSON):
-        return Typed(label)
     if _most(_NUMBER.fullmatch, values):
         return _numbers(label, values)
     if _most(SHAPES["email"].fullmatch, values):
         return Typed(("email", DIRECT))
     if "person_name" in types and kind in ("person_name", PERSON, "") and (found := _names(label, values)):
         return found
-    if len(values) > 2 and _most(_is_address, values[:8]):
+    if len(values) > 1 and _most(_is_address, values[:8]):
         return Typed(("address", DIRECT))
     return Typed(label)
 
@@ -123,64 +140,60 @@ def _names(label: Label, values: list[str]) -> Typed | None:
     return Typed(label, needed=names.POSSIBLE if is_sure else names.LIKELY) if label[0] else None
 
 
-def _among(index: int, header: Label, typed: list[Typed], samples: list[list[str]]) -> Typed:
-    """Settle a doubtful column by the others in its table."""
-    column, values = typed[index], samples[index]
-    kind, distance = column.label
-    if kind not in ("", PERSON, "person_name", "address", BUILDING, CITY) or not values:
+def _whose_name(header: Label, column: Typed, values: list[str], present: set[str]) -> Typed:
+    """A plain `name` is a product's beside a price, and a person's beside a birth date."""
+    if header == (PERSON, NEAR) and GOODS in present and _PERSONAL.isdisjoint(present):
+        are_people = column.label[0] == "person_name" and _most(names.is_full_name, values)
+        return column if are_people else Typed((THING, DIRECT))
+    if column.label == ("person_name", DIRECT):
         return column
-    kinds = [other.label[0] if other.label[1] == DIRECT else "" for other in typed]
-    is_product = header == (PERSON, NEAR) and GOODS in kinds and _PERSONAL.isdisjoint(kinds)
-    if is_product and not (
-        kind == "person_name" and _most(lambda value: names.grade(value) == names.FULL, values)
-    ):
-        return Typed((THING, DIRECT))
-    if kind == PERSON or (kind == "person_name" and distance != DIRECT):
-        is_record = not {"date_of_birth", "email"}.isdisjoint(kinds) and distance != DIRECT and not values[0].isascii()
-        return Typed(("person_name", DIRECT), needed=names.POSSIBLE if is_record else names.LIKELY)
-    if kind == "person_name" or (not kind and len(values) < 2):
-        return column
-    streets = [
-        sample
-        for sample, other in zip(samples, kinds, strict=True)
-        if other == "address" and sample is not values and _most(SHAPES["address"].fullmatch, sample[:8])
-    ]
-    if kind:
-        # A town or a building is a piece of an address if the block numbers stand in another field.
-        is_piece = streets and values[0] not in streets[0][0] and values[0] not in PREFECTURES.split()
-        if kind == "address":
-            return Typed((BUILDING, DIRECT)) if is_piece and not _most(_is_address, values[:8]) else column
-        return column if is_piece else Typed((THING, DIRECT))
-    before, after = kinds[index - 1] if index else "", "".join(kinds[index + 1 : index + 2])
-    if streets and before == "address" and _most(is_building, values):
+    is_personal = header[1] != DIRECT and not present.isdisjoint(("date_of_birth", "email"))
+    needed = names.POSSIBLE if is_personal and not values[0].isascii() else names.LIKELY
+    return Typed(("person_name", DIRECT), needed=needed)
+
+
+def _address_piece(column: Typed, values: list[str], streets: list[str]) -> Typed:
+    """A town or a building is a piece of an address if the block numbers stand in another field."""
+    is_piece = streets and values[0] not in streets[0] and values[0] not in PREFECTURES.split()
+    if column.label[0] == "address":
+        return Typed((BUILDING, DIRECT)) if is_piece and not _most(_is_address, values[:8]) else column
+    return column if is_piece else Typed((THING, DIRECT))
+
+
+def _by_neighbours(values: list[str], beside: tuple[str, str], present: set[str]) -> Typed | None:
+    """Type a column whose header says nothing, in a table of people or addresses."""
+    is_postal = _SEVEN_DIGITS if beside[1] == "address" and values[0].isdigit() else _POSTAL_CODE
+    if "address" in present and _most(is_postal.fullmatch, values):
+        return Typed(("postal_code", DIRECT))
+    if beside[0] == "address" and _most(is_building, values):
         return Typed((BUILDING, DIRECT))
-    if streets and _most(_POSTAL_CODE.fullmatch, values):
-        return Typed(("postal_code", DIRECT))
-    if after == "address" and _most(_SEVEN_DIGITS.fullmatch, values):
-        return Typed(("postal_code", DIRECT))
-    for kind, shape in _OF_PEOPLE.items() if streets or "person_name" in kinds else ():
-        if kind not in kinds and _most(shape.fullmatch, values):
+    for kind, shape in _OF_PEOPLE.items():
+        if kind not in present and _most(shape.fullmatch, values):
             return Typed((kind, DIRECT), bare=kind == "my_number")
-    return column
+    return None
 
 
 def _is_address(value: str) -> bool:
     return next(listed_addresses(value), (1,))[0] == 0
 
 
-def _take(
-    text: str, cells: Sequence[Cell], kind: str, type: str, bare: bool, found: list[Finding]
-) -> list[Cell]:
-    rest, fits, is_any_word = [], SHAPES[kind].fullmatch, kind in ("secret", KEY, "social_handle")
+def _read(text: str, cells: Sequence[Cell], column: Typed, types: Collection[str]) -> Reading:
+    kind, distance = column.label
+    type = TYPE_OF.get(kind, kind)
+    found: list[Finding] = []
+    if type not in types or distance != DIRECT or (kind not in SHAPES and kind != "person_name"):
+        return Reading(column.label, cells, found, cells)
+    if kind == "person_name":
+        return Reading(column.label, cells, found, _take_names(text, cells, column.needed, found))
+    unread, fits, is_any_word = [], SHAPES[kind].fullmatch, kind in ("secret", KEY, "social_handle")
     for start, value in cells:
-        if (shape := fits(value)) and (
-            not is_any_word or _is_code(kind, shape["value"], text[start - 1 : start])
-        ):
+        shape = fits(value)
+        if shape and (not is_any_word or _is_code(kind, shape["value"], text[start - 1 : start])):
             first, last = shape.span("value")
-            found.append(Finding(type, start + first, start + last, (), bare))
+            found.append(Finding(type, start + first, start + last, (), column.bare))
         else:
-            rest.append((start, value))
-    return rest
+            unread.append((start, value))
+    return Reading(column.label, cells, found, unread)
 
 
 def _is_code(kind: str, value: str, before: str) -> bool:
@@ -203,6 +216,8 @@ def _take_names(text: str, cells: Sequence[Cell], needed: int, found: list[Findi
             found.append(Finding("person_name", start, end, name_parts(text, start, end)))
         else:
             is_doubtful = needed > names.ORDINARY and value.isascii() and " " in value
-            found += names.names_from(text, start, end, names.LIKELY if is_doubtful else max(needed, names.POSSIBLE))
+            found += names.names_from(
+                text, start, end, names.LIKELY if is_doubtful else max(needed, names.POSSIBLE)
+            )
             rest.append((start, value))
     return rest

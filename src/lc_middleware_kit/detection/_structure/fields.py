@@ -43,7 +43,7 @@ def line_fields(text: str) -> Iterator[Table]:
 
 def vcards(text: str) -> Iterator[Table]:
     """The components of N and ADR are told by their place."""
-    for found in _VCARD_FIELD.finditer(text) if ";" in text else ():
+    for found in _VCARD_FIELD.finditer(text):
         kinds, group = (_NAME_COMPONENTS, 1) if found[1] else (_ADDRESS_COMPONENTS, 2)
         components = zip(kinds, _COMPONENT.finditer(text, *found.span(group)), strict=False)
         yield [Column((kind, DIRECT), [(part.start(), part[0])]) for kind, part in components if part[0]]

@@ -86,6 +86,10 @@ def grade(value: str) -> int:
     return found - (found > ORDINARY and value.isascii() and value.islower())
 
 
+def is_full_name(value: str) -> bool:
+    return grade(value) == FULL
+
+
 def is_name_shaped(value: str) -> bool:
     """Tell whether a value could be a name in some script, and is no firm, label or blank."""
     if len(value) > (64 if value < "\u2e80" else 24) or not NAME.fullmatch(value):
@@ -118,7 +122,8 @@ def labelled_names(layout: Layout) -> Iterator[Finding]:
         if not (marks := _GAP.match(lowered, mark.start())) or not NAME.match(text, position := marks.end()):
             continue
         kind, distance = label_before(text, lowered, position, names=True)
-        if kind not in _KINDS or distance != DIRECT or layout.cell(position) or layout.cell(mark.start()):
+        cell = layout.cell(position)
+        if kind not in _KINDS or distance != DIRECT or (cell and cell[0] > mark.start()):
             continue
         # In running text, as in 「氏名は必須です」 or "the name Ken", the label proves less.
         gap, is_english = marks[1], text[mark.start() - 1 : position].isascii()

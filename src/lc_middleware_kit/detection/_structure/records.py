@@ -11,13 +11,13 @@ from lc_middleware_kit.detection._labels import NO_LABEL, field_label
 from lc_middleware_kit.detection._pattern import pattern
 from lc_middleware_kit.detection._structure.tables import Cell, Column, Row, Table, columns, tables
 
-_HINT = pattern(r"""[=:,](?:(?<==)|(?<=:)\s*+["'\[{]|(?<=["']:)|(?<=[\])"'],)\s*+[\[("'])""")
 _WRAPPER = r"(?:\w++\.)?(?:date|datetime|datetime64|Timestamp|Decimal|int64|float64|str_|ISODate|SecretStr)\("
 _QUOTED = r"""(?:[A-Za-z]|DATE )?(?:"(?P<double>[^"\n]{0,300}+)"|'(?P<single>[^'\n]{0,300}+)')"""
 _VALUE = (
     rf"""(?:{_WRAPPER}['"]?(?P<wrapped>[^()'"\n]{{1,60}}+)[^()\n]{{0,40}}+\)|{_QUOTED}(?![\w"']|\s*:(?!:))"""
     r"""|`(?P<ticked>[^`\n]{1,64}+)`"""
-    r"""|(?P<word>[^\s,;&=:"'\[\](){}<>]++(?:[ :](?<=[^ -~] )[^ -~]++(?![=:])| [A-Z][a-z]++(?![=:\w])|:[0-9]++)*+)(?![(\[="']))"""
+    r"""|(?P<word>[^\s,;&=:"'\[\](){}<>]++(?:[ :](?<=[^ -~] )[^ -~]++(?![=:])| [A-Z][a-z]++(?![=:\w])"""
+    r"""|:[0-9]++)*+)(?![(\[="']))"""
 )
 _TOKEN = pattern(
     r"""[\[({,=:\])}](?:(?<=[\])}])|(?<=[\[({,])\s*+(?:(?P<key>"[^"\n]{1,64}+"|'[^'\n]{1,64}+'|\w{1,64}+)"""
@@ -115,7 +115,9 @@ class _Reader:
         elif bracket.is_keyed:
             self._fields.setdefault(bracket.parent, {}).setdefault(bracket.key, []).extend(bracket.items)
         elif len(bracket.items) > 1 or len(self._header) == 1:
-            self._rows.append(bracket.items if len(bracket.code) in (0, len(bracket.items)) else bracket.data())
+            self._rows.append(
+                bracket.items if len(bracket.code) in (0, len(bracket.items)) else bracket.data()
+            )
 
     def _tables(self) -> Iterator[Table]:
         if self._header and (body := [row for row in self._rows if len(row) == len(self._header)]):
@@ -130,7 +132,7 @@ class _Reader:
 
 
 def bracketed_records(text: str) -> Iterator[Table]:
-    return _Reader(text).read() if _HINT.search(text) else iter(())
+    return _Reader(text).read()
 
 
 def _is_index(key: str) -> bool:

@@ -45,10 +45,11 @@ def columns(header: Row, body: list[Row]) -> Table:
     labels = [field_label(name) for _, name in header]
     if labels and _is_form(labels, body):
         labels, body = [], [header, *body]
+    unnamed = ("", DIRECT) if labels else NO_LABEL  # under a header, the cell before says nothing
     table: Table = []
     side: Sequence[Cell] = ()
     for label, cells in zip_longest(labels, zip_longest(*body, fillvalue=(0, ""))):
-        label, cells = label or NO_LABEL, cells or ()
+        label, cells = label if label and label[0] else unnamed, cells or ()
         # Under a vague header such as 書類番号, the cell to the left may name the document.
         named = {_side_label(name) for _, name in side[:8]} - {None} if label[0] in ("", TOPIC) else set()
         for said, group in (_grouped(cells, side, label) if named else {label: cells}).items():
