@@ -106,7 +106,7 @@ def test_a_thread_stored_in_format_1_still_opens(call, connect, tmp_path):
     """The dump is of a thread with a summary, one approval answered and one waiting. Never regenerate it."""
     database = str(tmp_path / "old.sqlite")
     with closing(sqlite3.connect(database)) as connection:
-        connection.executescript(Path(__file__).with_name("format_1.sql").read_text())
+        connection.executescript((Path(__file__).parents[1] / "stored/v1/summary_and_approvals.sql").read_text())
     mailbox = Mailbox()
     agent = mailbox.agent(checkpointer=connect(database), summary_model=ScriptedChatModel([]))
     (waiting,) = call(pending_approvals, agent, "format-1")
