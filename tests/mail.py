@@ -7,7 +7,7 @@ from lc_middleware_kit.testing import ScriptedChatModel, tool_call
 
 ADDRESS = "taro.tanaka@example.co.jp"
 PRIVATE = [ADDRESS, "田中", "太郎"]
-KEY = "a key for tests"
+KEY = "a key for tests, which is long enough to seal"
 
 
 class Mailbox:

@@ -42,7 +42,7 @@ agent = create_email_agent(
     read_only=["search_mail", "get_weather"],
     reveal_to=["search_mail"],
     log=log,
-    # In any order: the factory places each one. This ResilienceMiddleware replaces the factory's own.
+    # In any order: the factory places each one. This ResilienceMiddleware adds to the factory's own.
     middleware=[
         ResilienceMiddleware(retry_tools=["search_mail"], log=log),
         LoggingToolSelectorMiddleware(max_tools=1, ranker_only=True, log=log),

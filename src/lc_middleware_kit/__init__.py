@@ -33,7 +33,13 @@ if TYPE_CHECKING:
     )
     from lc_middleware_kit.errors import ConfigurationError, KitError, LimitReachedError
     from lc_middleware_kit.log import Event, ExecutionLog, ExecutionLogMiddleware
-    from lc_middleware_kit.privacy import PIIDetectionError, PIIGuardMiddleware, VaultKeyError, protect
+    from lc_middleware_kit.privacy import (
+        PIIDetectionError,
+        PIIGuardMiddleware,
+        UnmaskedRequestError,
+        VaultKeyError,
+        protect,
+    )
     from lc_middleware_kit.resilience import LimitsMiddleware, ResilienceMiddleware
     from lc_middleware_kit.scenarios import (
         check_stack,
@@ -68,6 +74,7 @@ __all__ = [
     "SummaryMiddleware",
     "TextTooLongError",
     "ToolRanker",
+    "UnmaskedRequestError",
     "VaultKeyError",
     "aconversation",
     "ainvoke_agent",

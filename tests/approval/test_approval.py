@@ -23,7 +23,7 @@ from lc_middleware_kit import (
     resume_agent,
 )
 from lc_middleware_kit.testing import ScriptedChatModel, tool_call
-from tests.mail import assert_calls_are_answered
+from tests.mail import KEY, assert_calls_are_answered
 
 APPROVE = {"type": "approve"}
 
@@ -178,7 +178,7 @@ def test_parallel_calls_are_answered_one_by_one(call, saver):
 
 
 @pytest.mark.parametrize("way", ["controller", "direct"])
-@pytest.mark.parametrize("outside", [[], [PIIGuardMiddleware(key="k")]], ids=["alone", "guarded"])
+@pytest.mark.parametrize("outside", [[], [PIIGuardMiddleware(key=KEY)]], ids=["alone", "guarded"])
 def test_a_new_message_cancels_what_waits_and_keeps_what_ran(call, saver, way, outside):
     bank = Bank(
         [[pay_call(1), tool_call("balance"), pay_call(2)], "やめました", "はい"], saver=saver, outside=outside

@@ -13,7 +13,7 @@ from langchain_core.tools import StructuredTool
 
 import lc_middleware_kit as kit
 
-KEY = "benchmark"
+KEY = "a key for benchmarks, which is long enough"
 # Neither side summarises, so that both do the same work at every length of history.
 NEVER = 10**9
 PHONE = r"0\d{1,4}-\d{1,4}-\d{4}"

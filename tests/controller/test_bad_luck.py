@@ -84,7 +84,7 @@ class Conversation(RuleBasedStateMachine):
             return f"{to}に送信"
 
         self.call = Caller(self.runner if is_async else None)
-        self.keys = [f"key {len(self.keys)}", *self.keys] if rotate else self.keys
+        self.keys = [f"{KEY} {len(self.keys)}", *self.keys] if rotate else self.keys
         self.agent = create_email_agent(
             self.model,
             [read, send],

@@ -126,7 +126,7 @@ def test_a_sync_checkpointer_in_an_async_run_raises():
         asyncio.run(ainvoke_agent(bare([], checkpointer=saver)[0], "はい"))
 
 
-def test_a_turn_loads_its_thread_once(call):
+def test_the_guard_does_not_load_a_thread_again(call):
     class Counting(InMemorySaver):
         loads = 0
 
@@ -136,12 +136,12 @@ def test_a_turn_loads_its_thread_once(call):
 
     agent = Mailbox().agent(checkpointer=Counting())
     call(invoke_agent, agent, "一", "t")
-    before = agent.checkpointer.loads
     call(invoke_agent, agent, "二", "t")
+    before = agent.checkpointer.loads
     assert (
         len(call(agent.invoke, {"messages": ["三"]}, {"configurable": {"thread_id": "t"}})["messages"]) == 6
     )
-    assert agent.checkpointer.loads - before == 2
+    assert agent.checkpointer.loads - before == 1
 
 
 def test_an_unknown_thread_is_empty(call):

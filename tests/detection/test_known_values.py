@@ -38,7 +38,7 @@ def known(request):
         "⟦number:１２３－４５６７⟧、⟦number:09012345678⟧、⟦number:090 1234 5678⟧",
         "2026-01-01",
         "⟦name:\\u7530\\u4e2d⟧ ⟦email:Taro%40Example.jp⟧ kotaro@example.jp",
-        "NAME_KEN234 ⟦name:田中⟧NAME_K7Q2MX",
+        "NAME_K2KEN4 ⟦name:田中⟧NAME_K7Q2MX",
         "İ⟦name:森⟧\ud800",
     ],
 )

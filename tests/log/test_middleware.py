@@ -21,9 +21,9 @@ from lc_middleware_kit import (
     invoke_agent,
     resume_agent,
 )
-from lc_middleware_kit._core import prices
-from lc_middleware_kit._core.layer import ModelLayer
-from lc_middleware_kit._core.usage import Usage, spend
+from lc_middleware_kit._middleware.base import ModelMiddleware
+from lc_middleware_kit._models import prices
+from lc_middleware_kit._models.usage import Usage, report_usage
 from lc_middleware_kit.testing import ScriptedChatModel, tool_call
 from tests.mail import PRIVATE, Mailbox
 from tests.provider_server import Fault, ProviderServer
@@ -91,7 +91,7 @@ def test_an_error_is_recorded_by_its_kind_and_raised(call, thread, step, kind):
 def test_a_cancelled_call_is_recorded(thread):
     started = asyncio.Event()
 
-    class Hangs(ModelLayer):
+    class Hangs(ModelMiddleware):
         async def _around_model(self, request, call, io):
             started.set()
             await asyncio.Event().wait()
@@ -108,7 +108,7 @@ def test_a_cancelled_call_is_recorded(thread):
 
 
 def test_a_tool_that_middleware_offers_keeps_its_name(call, thread):
-    class Offers(ModelLayer):
+    class Offers(ModelMiddleware):
         async def _around_model(self, request, call, io):
             return await call(request.override(tools=[echo.model_copy(update={"name": "late"})]))
 
@@ -148,9 +148,9 @@ def test_a_turn_keeps_its_id_when_stock_summarisation_removes_its_message(call, 
 
 @pytest.mark.parametrize("shared", [True, False])
 def test_each_token_is_counted_once(call, thread, shared, monkeypatch):
-    class Discards(ModelLayer):
+    class Discards(ModelMiddleware):
         async def _around_model(self, request, call, io):
-            spend(Usage.of(reply("discarded", 1_000)))
+            report_usage(Usage.of(reply("discarded", 1_000)))
             return await call(request)
 
     def reply(text, tokens):

@@ -60,13 +60,21 @@ def test_json_lines_append_to_a_file_or_a_stream(tmp_path):
 
 @pytest.mark.parametrize(
     ("line", "cause"),
-    [('{"version":2}', "format version 2"), ('{"version":1,"ki', "not an event"), ("[]", "not an event")],
+    [('{"version":2}', "format version 2"), ("time,kind", "not an event"), ("[]", "not an event")],
 )
 def test_a_bad_line_is_named(tmp_path, line, cause):
     path = tmp_path / "events.jsonl"
     path.write_text(f"{FIXTURE.read_text()}\n{line}")
     with pytest.raises(ConfigurationError, match=f"Line 5 .*{cause}"):
         list(read_events(path))
+
+
+def test_half_a_line_from_a_crash_costs_only_that_line(tmp_path):
+    path = tmp_path / "events.jsonl"
+    path.write_text('{"version":1,"ki')
+    feed(JsonLinesSink(path))
+    with pytest.warns(UserWarning, match="Line 1 .* cut short"):
+        assert list(read_events(path)) == EVENTS
 
 
 def test_a_path_that_cannot_be_written_is_refused_at_once(tmp_path):

@@ -26,6 +26,7 @@ from lc_middleware_kit import (
 )
 from lc_middleware_kit.detection import Scanner
 from lc_middleware_kit.testing import ScriptedChatModel, tool_call
+from tests.mail import KEY
 
 EMAIL, PHONE, CARD = "taro@example.co.jp", "090-3847-2915", "4111-1111-1111-1111"
 MY_NUMBER = "123456789018"
@@ -112,9 +113,9 @@ def test_placeholders_differ_by_thread_and_key_and_not_by_turn():
             invoke_agent(agent, EMAIL, thread)
         return [sent.last.text for sent in model.calls]
 
-    first, again, other = placeholders("one", "a", "a", "b")
-    assert first == again == placeholders("one", "a")[0]
-    assert len({first, other, *placeholders("two", "a")}) == 3
+    first, again, other = placeholders(KEY, "a", "a", "b")
+    assert first == again == placeholders(KEY, "a")[0]
+    assert len({first, other, *placeholders(f"not {KEY}", "a")}) == 3
 
 
 def test_a_surname_matches_the_full_name_even_in_escaped_json():
@@ -340,7 +341,7 @@ def test_parallel_tools_share_one_vault(call, saver):
         return "\n".join(message.text for message in sent.messages if message.type == "tool")
 
     script = [[tool_call("lookup", number=n) for n in range(8)], gather, gather]
-    agent, model = guarded(script, [lookup], key="k", build={"checkpointer": saver})
+    agent, model = guarded(script, [lookup], key=KEY, build={"checkpointer": saver})
     thread = call(invoke_agent, agent, "調べて").thread_id
     assert call(invoke_agent, agent, "もう一度", thread).message.split("\n") == [
         f"user{n}@example.com {EMAIL}" for n in range(8)
@@ -456,13 +457,13 @@ class TestFiles:
         @tool(response_format="content_and_artifact")
         def lookup():
             """Looks something up."""
-            return "済", {"rows": [EMAIL], "blob": EMAIL.encode()}
+            return "済", {"rows": [EMAIL], "text": EMAIL.encode(), "blob": b"\xff" + EMAIL.encode()}
 
         agent, _ = guarded([tool_call("lookup"), "はい"], [lookup], build={"checkpointer": None})
         (result,) = [
             m for m in agent.invoke({"messages": ["調べて"]})["messages"] if isinstance(m, ToolMessage)
         ]
-        assert result.artifact["rows"] == [EMAIL]
+        assert (result.artifact["rows"], result.artifact["text"]) == ([EMAIL], EMAIL.encode())
         assert result.artifact["blob"].startswith("[withheld")
 
 
@@ -512,7 +513,7 @@ class TestWithoutProtect:
         assert EMAIL not in model.calls[-1].text
 
     def test_a_durable_checkpointer_is_refused(self, call, connect, database, thread):
-        agent, model = self.build(echo, checkpointer=connect(database), key="k")
+        agent, model = self.build(echo, checkpointer=connect(database), key=KEY)
         with pytest.raises(ConfigurationError, match="protect"):
             call(agent.invoke, {"messages": ["こんにちは"]}, thread)
         assert not model.calls

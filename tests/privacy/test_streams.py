@@ -9,7 +9,9 @@ from langchain_core.tools import tool
 
 from lc_middleware_kit import PIIGuardMiddleware, invoke_agent, protect, stream_agent
 from lc_middleware_kit.privacy.keys import Keyring
-from lc_middleware_kit.privacy.streams import Restorer
+from lc_middleware_kit.privacy.links import TrustedHosts
+from lc_middleware_kit.privacy.restorer import Restorer
+from lc_middleware_kit.privacy.streams import StreamRestorer
 from lc_middleware_kit.privacy.vault import Vault
 from lc_middleware_kit.testing import ScriptedChatModel, tool_call
 
@@ -23,6 +25,16 @@ VALUES = [
     "Mr. Taro Yamada",
 ]
 NOISE = ["EMAIL", "EMAIL_", "email_k7", "PERSON_NAME_", "_", "ß", "ǰ", "\\u7530", '"', "\n", "森", "E"]
+LINKS = [
+    "https://ok.example/?q=",
+    "https://no.example/",
+    "![](",
+    ")",
+    " ",
+    "mailto:",
+    '<img src="',
+    '{"a": "',
+]
 texts = st.lists(st.sampled_from(VALUES + NOISE) | st.text(max_size=6), max_size=8).map(
     lambda parts: "。" + "".join(parts)
 )
@@ -47,19 +59,22 @@ def test_what_the_user_typed_comes_back_exactly(text, chunk_size):
 @settings(max_examples=300)
 @given(st.data())
 def test_a_stream_cut_anywhere_restores_like_the_whole_text(data):
-    vault = Vault(Keyring("key"), "thread")
+    vault = Vault(Keyring(None), "thread")
     known = [
         vault.placeholder(kind, value)
         for kind, value in [("email", EMAIL), ("person_name", "森"), ("name", "林")]
     ]
     cased = st.sampled_from(known).flatmap(lambda p: st.sampled_from([p, p.lower(), p.title(), p[:-1]]))
-    text = "".join(data.draw(st.lists(cased | st.sampled_from(NOISE) | st.text(max_size=3), max_size=8)))
+    text = "".join(
+        data.draw(st.lists(cased | st.sampled_from(NOISE + LINKS) | st.text(max_size=3), max_size=8))
+    )
     cuts = sorted(data.draw(st.lists(st.integers(0, len(text)), max_size=12)))
-    restorer = Restorer(vault)
+    whole = Restorer(vault, TrustedHosts(["ok.example"]))
+    restorer = StreamRestorer(whole)
     streamed = "".join(
         restorer.feed(text[start:end]) for start, end in zip([0, *cuts], [*cuts, None], strict=True)
     )
-    assert streamed + restorer.feed("", is_last=True) == vault.restore(text)
+    assert streamed + restorer.feed("", is_last=True) == whole.text(text)
 
 
 def test_only_half_a_placeholder_is_held_back(call):

@@ -133,7 +133,7 @@ def test_an_overflow_reaches_the_summary_whose_tokens_count(call, server, thread
     call(invoke_agent, agent, "長い話" * 50, config=thread)
     assert call(invoke_agent, agent, "続けて", config=thread).message == "続きです"
     left = limits.remaining(agent.get_state(thread).values)
-    assert (left["model_calls"], left["tokens"]) == (24, 100 - 2 * 15)
+    assert (left["model_calls"], left["tokens"]) == (4, 100 - 2 * 15)
 
 
 def test_structured_output_is_not_a_tool_call(call):

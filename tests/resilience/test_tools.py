@@ -10,7 +10,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command, interrupt
 
 from lc_middleware_kit import KitError, create_email_agent, invoke_agent, resume_agent
-from lc_middleware_kit._core.notes import outcome_of
+from lc_middleware_kit._messages.tool_results import outcome_of
 from lc_middleware_kit.resilience import ResilienceMiddleware
 from lc_middleware_kit.testing import ScriptedChatModel, tool_call
 

@@ -27,7 +27,7 @@ from lc_middleware_kit import (
     tool_selector_stack,
 )
 from lc_middleware_kit.testing import ScriptedChatModel, tool_call
-from tests.mail import ADDRESS, Mailbox, reply_to_mail
+from tests.mail import ADDRESS, KEY, Mailbox, reply_to_mail
 
 MODEL = ScriptedChatModel([])
 
@@ -97,7 +97,7 @@ def test_check_stack_knows_that_a_durable_checkpointer_needs_a_key(monkeypatch):
     monkeypatch.delenv("LC_KIT_PII_KEY", raising=False)
     with SqliteSaver.from_conn_string(":memory:") as saver:
         assert "random key" in check_stack([PIIGuardMiddleware()], saver)[0]
-        assert check_stack([PIIGuardMiddleware(key="k")], saver) == []
+        assert check_stack([PIIGuardMiddleware(key=KEY)], saver) == []
 
 
 @pytest.mark.parametrize(
@@ -117,8 +117,8 @@ def test_check_stack_passes_a_sound_stack(stack):
     assert check_stack(stack, InMemorySaver()) == []
 
 
-def test_extra_layers_get_one_order_and_replace_their_own_class():
-    limits = LimitsMiddleware(model_calls=9)
+def test_extra_layers_get_one_order_and_stand_for_their_own_class():
+    limits = LimitsMiddleware(model_calls=9, tool_calls=9)
     extra = [stock.TodoListMiddleware(), ApprovalMiddleware(), PIIGuardMiddleware(), limits]
     for given in permutations(extra):
         stack = resilient_stack(middleware=given)
@@ -146,9 +146,80 @@ def test_a_factory_warns_of_what_no_order_mends():
         create_resilient_agent(MODEL, [], middleware=[stock.ModelRetryMiddleware()])
 
 
-def test_a_factory_warns_of_an_option_that_a_replaced_layer_would_have_taken():
-    with pytest.warns(UserWarning, match="no effect: fallback_models"):
-        create_resilient_agent(MODEL, [], fallback_models=[MODEL], middleware=[ResilienceMiddleware()])
+@pytest.mark.parametrize(
+    ("option", "build"),
+    [
+        ("timeout", lambda: resilient_stack(timeout=None, middleware=[ResilienceMiddleware(timeout=5)])),
+        ("key", lambda: Mailbox().agent(middleware=[PIIGuardMiddleware(key=KEY)])),
+        ("read_only", lambda: Mailbox().agent(middleware=[ApprovalMiddleware(read_only="send_email")])),
+    ],
+)
+def test_an_option_that_is_set_twice_is_an_error(option, build):
+    with pytest.raises(ConfigurationError, match=f"{option} is set both"):
+        build()
+
+
+def test_a_guard_of_ones_own_keeps_the_scenarios_block_and_is_not_changed(call):
+    guard = PIIGuardMiddleware(allow=["info@example.com"])
+    model = ScriptedChatModel(lambda _: "はい")
+    agent = Mailbox().agent(model, middleware=[guard])
+    assert call(invoke_agent, agent, "電話は090-3847-2915").status == "pii_blocked"
+    call(invoke_agent, agent, "info@example.com")
+    assert model.calls[0].last.text == "info@example.com"
+    assert (
+        call(invoke_agent, create_agent(model, middleware=[guard]), "電話は090-3847-2915").status == "success"
+    )
+
+
+def test_merged_layers_keep_the_scenarios_options_and_answer_to_their_owner(call, thread):
+    limits, resilience, log = (
+        LimitsMiddleware(tokens=9_000),
+        ResilienceMiddleware(max_retries=0),
+        ExecutionLog(),
+    )
+    down, spare = (
+        ScriptedChatModel(lambda _: ConnectionError(), model_name="down"),
+        ScriptedChatModel(["はい"]),
+    )
+    agent = create_resilient_agent(
+        down, [], fallback_models=[spare], log=log, middleware=[limits, resilience]
+    )
+    assert call(invoke_agent, agent, "やあ", config=thread).message == "はい"
+    left = limits.remaining(agent.get_state(thread).values)
+    assert (left["model_calls"], left["tool_calls"], left["tokens"] < 9_000) == (4, 10, True)
+    assert [(circuit.model, circuit.failures) for circuit in resilience.circuits()] == [
+        ("down", 1),
+        ("scripted", 0),
+    ]
+    assert log.events(kind="fallback")
+
+
+def test_a_factory_always_offers_the_tools_of_other_middleware():
+    class Outbox(stock.AgentMiddleware):
+        tools = Mailbox().tools[1:]
+
+    model, selector = ScriptedChatModel(["はい"]), ScriptedChatModel(['{"tools": ["first"]}'])
+    tools = [Mailbox().tools[0].model_copy(update={"name": name}) for name in ("first", "second")]
+    agent = create_tool_selector_agent(
+        model, tools, selector_model=selector, max_tools=1, middleware=[Outbox()]
+    )
+    invoke_agent(agent, "やあ")
+    assert model.calls[0].tools == ["send_email", "first"]
+
+
+@pytest.mark.parametrize("value", [{"send_email": False}, True, None])
+def test_a_list_of_tools_is_never_a_mapping_or_a_switch(value):
+    with pytest.raises(ConfigurationError, match="read_only must be a list"):
+        ApprovalMiddleware(read_only=value)
+
+
+def test_limits_work_under_any_recursion_limit(call, thread):
+    agent = create_resilient_agent(ScriptedChatModel(lambda _: "はい"), [])
+    for graph in (agent, agent.builder.compile(InMemorySaver())):
+        for limit in (25, 10_000, 10_007, None):
+            config = {**thread, "recursion_limit": limit} if limit else thread
+            for _ in range(3):
+                assert call(graph.invoke, {"messages": ["やあ"]}, config)["messages"][-1].text == "はい"
 
 
 def test_a_subclass_of_a_kit_layer_keeps_its_own_hooks():
@@ -191,17 +262,20 @@ def test_guard_approval_and_resilience_work_in_any_order(call, order):
     assert "@" not in model.calls[-1].text
 
 
-@pytest.mark.filterwarnings("ignore:Your")
 def test_reviewed_tools_get_values_even_from_the_users_own_guard_and_approval(call):
     mailbox = Mailbox()
     guard = PIIGuardMiddleware(keep_placeholders_for=["list_emails"])
-    paused = call(invoke_agent, agent := mailbox.agent(middleware=[guard]), "田中さんに返信して")
+    paused = call(
+        invoke_agent, agent := mailbox.agent(reveal_to=(), middleware=[guard]), "田中さんに返信して"
+    )
     call(resume_agent, agent, "approve", paused.thread_id, approval_id=paused.approvals[0].id)
     assert mailbox.sent[0][0] == ADDRESS
     assert mailbox.searches[0].startswith("PERSON_NAME_")
 
     unreviewed = mailbox.agent(
-        middleware=[guard, ApprovalMiddleware(read_only=["list_emails", "send_email"])]
+        read_only=(),
+        reveal_to=(),
+        middleware=[guard, ApprovalMiddleware(read_only=["list_emails", "send_email"])],
     )
     assert call(invoke_agent, unreviewed, "田中さんに返信して").refused_tools == ["send_email"]
 
@@ -217,7 +291,6 @@ def test_reviewed_tools_get_values_even_from_the_users_own_guard_and_approval(ca
         lambda box: create_tool_selector_agent(MODEL, box.tools, always_include=["list_email"]),
     ],
 )
-@pytest.mark.filterwarnings("ignore:Your")
 def test_a_name_that_matches_no_tool_is_an_error(build):
     with pytest.raises(ConfigurationError, match="Did you mean 'list_emails'"):
         build(Mailbox())

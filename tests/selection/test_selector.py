@@ -156,7 +156,11 @@ def test_provider_tools_and_middleware_tools_come_on_top(call):
         tools = (note,)
 
     model, chooser = ScriptedChatModel(["はい"]), ScriptedChatModel([picks("calculate", "search")])
-    layers = [TodoListMiddleware(), LoggingToolSelectorMiddleware(model=chooser, max_tools=1), Notes()]
+    layers = [
+        TodoListMiddleware(),
+        LoggingToolSelectorMiddleware(model=chooser, max_tools=1, always_include="note"),
+        Notes(),
+    ]
     call(create_agent(model, [*make_tools(), {"type": "web_search"}], middleware=layers).invoke, say("計算"))
     assert model.calls[0].tools == ["write_todos", "note", "calculate", "web_search"]
 
@@ -452,7 +456,7 @@ def test_a_bad_option_is_named(options):
 
 def test_a_selector_that_keeps_timing_out_is_rested_and_then_tried_again(thread, monkeypatch):
     now = [0]
-    monkeypatch.setattr("lc_middleware_kit._core.patience.monotonic", lambda: now[0])
+    monkeypatch.setattr("lc_middleware_kit._concurrency.clock.Clock.monotonic", lambda _: now[0])
     s = Setup([TimeoutError(), picks("search"), TimeoutError(), TimeoutError(), picks("search")])
     for now[0] in [0, 0, 0, 0, 59, 61]:
         s.agent.invoke(say("調べて"), thread)

@@ -20,7 +20,7 @@ from lc_middleware_kit import (
     invoke_agent,
     resume_agent,
 )
-from lc_middleware_kit._core import tokens
+from lc_middleware_kit._messages import tokens
 from lc_middleware_kit.testing import ScriptedChatModel, tool_call
 from tests.layers import Around, thinking, thoughts
 from tests.mail import ADDRESS, PRIVATE, Mailbox, assert_calls_are_answered
@@ -353,7 +353,7 @@ def test_a_call_that_never_got_a_result_is_not_summarised_as_done(call, thread):
 
 def test_forgotten_placeholders_are_listed_with_pairs_together(call, thread):
     name, kept = "PERSON_NAME_K7Q2MXPERSON_NAME_A2BCDE", "EMAIL_B3CDEF"
-    inbox = " ".join(f"PHONE_NUMBER_A{number:05}" for number in range(300))
+    inbox = " ".join(f"PHONE_NUMBER_A{int(f'{number:o}') + 22222}" for number in range(300))
     asked = AIMessage("", tool_calls=[{"name": "read", "args": {}, "id": "1"}])
     rig = Rig(summaries=lambda _: f"{kept}の件")
     rig.say(

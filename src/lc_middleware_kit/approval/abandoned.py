@@ -5,11 +5,10 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, ToolCall, ToolMessage
 from langchain_core.runnables import RunnableConfig
+from langgraph.constants import TASKS
 
-from lc_middleware_kit._core.ledger import Ledger
-from lc_middleware_kit._core.notes import tool_messages
-from lc_middleware_kit._core.repair import outcome_unknown
-from lc_middleware_kit._core.upstream import has_tool_tasks
+from lc_middleware_kit._graph.ledger import Ledger
+from lc_middleware_kit._messages.tool_results import outcome_unknown, tool_messages
 from lc_middleware_kit.approval.ids import action_id
 from lc_middleware_kit.approval.record import CANCEL, Record
 
@@ -38,7 +37,7 @@ async def discarded_writes(
         saved = await ledger.io.call(ledger.saver.get_tuple, ledger.saver.aget_tuple, place)
         if saved is None:
             break
-        if has_tool_tasks(saved):
+        if saved.checkpoint["channel_values"].get(TASKS):  # The step after it ran tools.
             writes = saved.pending_writes or []
             finished = {
                 task

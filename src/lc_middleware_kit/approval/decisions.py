@@ -10,7 +10,7 @@ from langchain_core.messages import ToolCall
 from langchain_core.tools import BaseTool
 from langgraph.types import Interrupt
 
-from lc_middleware_kit._core.arguments import argument_problem
+from lc_middleware_kit._middleware.tool_proxy import argument_problem
 
 DecisionType = Literal["approve", "edit", "reject"]
 DECISIONS: tuple[DecisionType, ...] = get_args(DecisionType)

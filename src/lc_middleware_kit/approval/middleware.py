@@ -1,8 +1,6 @@
 """Pause before an action, and run it at most once."""
 
-import json
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import replace
 from typing import Any, NoReturn, cast
 
 from langchain.agents.middleware import ExtendedModelResponse, ModelRequest, ToolCallRequest
@@ -14,19 +12,34 @@ from langgraph.config import get_config
 from langgraph.errors import GraphBubbleUp, GraphInterrupt, is_invalid_resume
 from langgraph.types import Command
 
-from lc_middleware_kit._core.arguments import argument_problem
-from lc_middleware_kit._core.discovery import owned_state
-from lc_middleware_kit._core.io import IO
-from lc_middleware_kit._core.layer import CallModel, CallTool, ModelLayer, ModelResult, ToolLayer, ToolResult
-from lc_middleware_kit._core.ledger import Ledger
-from lc_middleware_kit._core.notes import answer, as_approved, error_kind, outcome_of, prefaced, tool_messages
-from lc_middleware_kit._core.options import Names, names
-from lc_middleware_kit._core.repair import answer_open_calls, open_calls, outcome_unknown
-from lc_middleware_kit._core.stored import LATE_RESULTS
-from lc_middleware_kit._core.turn import graph_namespace
-from lc_middleware_kit._core.upstream import checkpointer_of, resume_values
+from lc_middleware_kit._concurrency.io import IO
+from lc_middleware_kit._graph.compat import resume_values
+from lc_middleware_kit._graph.config import checkpointer_of, graph_namespace
+from lc_middleware_kit._graph.ledger import Ledger
+from lc_middleware_kit._graph.state import owned_state
+from lc_middleware_kit._messages.open_calls import LATE_RESULTS, close_open_calls, open_calls
+from lc_middleware_kit._messages.tool_results import (
+    as_approved,
+    outcome_of,
+    outcome_unknown,
+    result_for,
+    tool_messages,
+)
+from lc_middleware_kit._middleware.base import (
+    CallModel,
+    CallTool,
+    ModelMiddleware,
+    ModelResult,
+    ToolMiddleware,
+    ToolResult,
+    remembers_options,
+)
+from lc_middleware_kit._middleware.tool_proxy import argument_problem
+from lc_middleware_kit._options import Names, names
+from lc_middleware_kit._tracebacks import error_kind
 from lc_middleware_kit.approval.abandoned import close_call, discarded_writes
 from lc_middleware_kit.approval.decisions import DECISIONS, Decision, DecisionType, decision_problem, question
+from lc_middleware_kit.approval.edits import tell_of_edit
 from lc_middleware_kit.approval.ids import action_id, action_id_in, make_ids_distinct
 from lc_middleware_kit.approval.once import OnceTool
 from lc_middleware_kit.approval.record import PAUSED, Record
@@ -36,7 +49,7 @@ from lc_middleware_kit.log.store import ExecutionLog, own_or_given
 _LOGGED_AS = {"approve": "approved", "edit": "edited", "reject": "rejected"}
 
 
-class ApprovalMiddleware(ModelLayer, ToolLayer):
+class ApprovalMiddleware(ModelMiddleware, ToolMiddleware):
     """Pauses before every tool that is not listed, and runs an approved call at most once.
 
     Args:
@@ -47,6 +60,7 @@ class ApprovalMiddleware(ModelLayer, ToolLayer):
         log: Where `approval` events go.
     """
 
+    @remembers_options
     def __init__(
         self,
         *,
@@ -73,7 +87,7 @@ class ApprovalMiddleware(ModelLayer, ToolLayer):
         # Nobody should be asked about a call that cannot run.
         problem = argument_problem(request.tool, asked["args"]) if request.tool else "there is no such tool"
         if problem:
-            return answer(asked, "invalid", f"Not run: {problem}")
+            return result_for(asked, "invalid", f"Not run: {problem}")
 
         ledger = _ledger(request.runtime.config, io)
         record = Record(ledger, action_id_in(request.state["messages"], asked), await ledger.read())
@@ -135,7 +149,7 @@ class ApprovalMiddleware(ModelLayer, ToolLayer):
         messages = tool_messages(result)
         await record.note_end(outcome_of(messages[0]) if messages else "success")
         return self._watched(
-            request, _tell_of_edit(result, approved) if decision["type"] == "edit" else result
+            request, tell_of_edit(result, approved) if decision["type"] == "edit" else result
         )
 
     def _watched(self, request: ToolCallRequest, result: ToolResult) -> ToolResult:
@@ -148,7 +162,7 @@ class ApprovalMiddleware(ModelLayer, ToolLayer):
         updates: list[tuple[str, Any]] = []
         if left := open_calls(request.messages):  # The controller would have closed them in state.
             late, updates = await self._late_results(request, ledger, [item[1:] for item in left])
-            answered = answer_open_calls(request.messages, lambda *asked: late[action_id(*asked)])
+            answered = close_open_calls(request.messages, lambda *asked: late[action_id(*asked)])
             request = request.override(messages=answered)
         response = await call(request)
         for message in response.result:
@@ -185,15 +199,3 @@ def _ledger(config: RunnableConfig, io: IO) -> Ledger:
             "guard, list the tool that delegates to it in keep_placeholders_for."
         )
     return Ledger(saver, str(config["configurable"]["thread_id"]), io)
-
-
-def _tell_of_edit(result: Any, ran: ToolCall) -> Any:
-    """The model's own call stays as it was, so its result must say what really ran."""
-    if isinstance(result, ToolMessage) and result.tool_call_id == ran["id"]:
-        args = json.dumps(ran["args"], ensure_ascii=False, default=str)
-        return prefaced(result, f"The reviewer edited this call, and it ran with: {args}")
-    if isinstance(result, Command) and isinstance(result.update, dict) and "messages" in result.update:
-        return replace(
-            result, update={**result.update, "messages": _tell_of_edit(result.update["messages"], ran)}
-        )
-    return [_tell_of_edit(item, ran) for item in result] if isinstance(result, list) else result

@@ -5,9 +5,9 @@ from typing import Any
 from langchain_core.messages import ToolCall
 from langchain_core.runnables import RunnableConfig
 
-from lc_middleware_kit._core.io import IO
-from lc_middleware_kit._core.proxy import ToolProxy
-from lc_middleware_kit._core.repair import outcome_unknown
+from lc_middleware_kit._concurrency.io import IO
+from lc_middleware_kit._messages.tool_results import outcome_unknown
+from lc_middleware_kit._middleware.tool_proxy import ToolProxy
 
 
 class OnceTool(ToolProxy):

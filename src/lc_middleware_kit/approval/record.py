@@ -11,9 +11,8 @@ from uuid import uuid4
 
 from langchain_core.messages import ToolCall, ToolMessage
 
-from lc_middleware_kit._core.ledger import Entries, Ledger
-from lc_middleware_kit._core.notes import answer
-from lc_middleware_kit._core.repair import outcome_unknown
+from lc_middleware_kit._graph.ledger import Entries, Ledger
+from lc_middleware_kit._messages.tool_results import outcome_unknown, result_for
 from lc_middleware_kit.approval.decisions import Decision
 
 CANCEL = "cancel"
@@ -21,7 +20,7 @@ PAUSED = "paused"
 
 
 def cancelled(call: ToolCall) -> ToolMessage:
-    return answer(call, "cancelled", "Not run: the user sent a new message before answering.")
+    return result_for(call, "cancelled", "Not run: the user sent a new message before answering.")
 
 
 @dataclass
@@ -93,9 +92,9 @@ class Record:
         if self._claimed_as() == "reject":
             reason = (self.decision or {}).get("message")
             advice = f"Their reason: {reason}" if reason else "Do not try it again unless the user asks."
-            return answer(call, "rejected", f"Not run: the reviewer rejected this call. {advice}")
+            return result_for(call, "rejected", f"Not run: the reviewer rejected this call. {advice}")
         if self.end == "success":
-            return answer(
+            return result_for(
                 call, "success", "This already ran and succeeded; its output is lost. Do not repeat it."
             )
         return outcome_unknown(call)

@@ -5,8 +5,8 @@ from typing import Any
 
 from langgraph.types import Command, StateSnapshot
 
-from lc_middleware_kit._core.turn import turn_start
-from lc_middleware_kit._core.upstream import tools_of
+from lc_middleware_kit._graph.config import tools_of
+from lc_middleware_kit._messages.turns import turn_start
 from lc_middleware_kit.approval.decisions import DECISIONS, Decision, decision_problem, is_question
 from lc_middleware_kit.approval.ids import action_id
 from lc_middleware_kit.controller.errors import ApprovalNotPendingError, InvalidAnswerError
@@ -47,9 +47,9 @@ class Answer:
         tool = tools_of(thread.agent).get(asked["name"])
         if problem := decision_problem(self.decision, asked["allowed_decisions"], asked["name"], tool):
             raise InvalidAnswerError(problem)
-        command: Command[Any] = await thread.admit(Command(resume={self.approval_id: self.decision}))
+        command: Command[Any] = await thread.mask(Command(resume={self.approval_id: self.decision}))
         edit = command.resume[self.approval_id].get("edited_action")  # type: ignore[index]
-        if thread.door and thread.door.session.has_lost_values(edit):
+        if thread.boundary and thread.boundary.session.has_lost_values(edit):
             raise InvalidAnswerError(
                 "The edit holds a value that the guard removes for good, so it could not run."
             )

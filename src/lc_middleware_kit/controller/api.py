@@ -6,8 +6,8 @@ from typing import Any, Unpack
 from langchain_core.messages import AnyMessage
 from langgraph.types import StateSnapshot
 
-from lc_middleware_kit._core.io import ASYNC, BLOCKING, IO, drain, finish
-from lc_middleware_kit._core.upstream import Agent
+from lc_middleware_kit._concurrency.io import ASYNC, BLOCKING, IO, iterate_sync, run_sync
+from lc_middleware_kit._graph.config import Agent
 from lc_middleware_kit.approval.decisions import DecisionType
 from lc_middleware_kit.controller.answers import Answer
 from lc_middleware_kit.controller.outcome import approvals_in
@@ -33,7 +33,7 @@ def invoke_agent(
     Raises:
         ConfigurationError: The call or the agent's set-up is wrong.
     """
-    return finish(Run.of(agent, message, thread_id, options, BLOCKING).response())
+    return run_sync(Run.of(agent, message, thread_id, options, BLOCKING).response())
 
 
 async def ainvoke_agent(
@@ -47,7 +47,7 @@ def stream_agent(
     agent: Agent, message: Message, thread_id: str | None = None, **options: Unpack[RunOptions]
 ) -> Iterator[StreamEvent]:
     """Run one turn as `invoke_agent` does, and yield its text and progress, then the response."""
-    return drain(Run.of(agent, message, thread_id, options, BLOCKING).events())
+    return iterate_sync(Run.of(agent, message, thread_id, options, BLOCKING).events())
 
 
 def astream_agent(
@@ -84,7 +84,7 @@ def resume_agent(
     Raises:
         ConfigurationError: The call or the agent's set-up is wrong.
     """
-    return finish(
+    return run_sync(
         Run.of(agent, Answer.of(decision, approval_id, reason, args), thread_id, options, BLOCKING).response()
     )
 
@@ -116,7 +116,7 @@ def stream_resume(
     **options: Unpack[RunOptions],
 ) -> Iterator[StreamEvent]:
     """Answer one approval as `resume_agent` does, and stream the rest of the turn."""
-    return drain(
+    return iterate_sync(
         Run.of(agent, Answer.of(decision, approval_id, reason, args), thread_id, options, BLOCKING).events()
     )
 
@@ -137,7 +137,7 @@ def astream_resume(
 
 def pending_approvals(agent: Agent, thread_id: str) -> list[Approval]:
     """The calls that wait for a person on a thread, with real values."""
-    return finish(_pending_approvals(agent, thread_id, BLOCKING))
+    return run_sync(_pending_approvals(agent, thread_id, BLOCKING))
 
 
 async def apending_approvals(agent: Agent, thread_id: str) -> list[Approval]:
@@ -147,7 +147,7 @@ async def apending_approvals(agent: Agent, thread_id: str) -> list[Approval]:
 
 def conversation(agent: Agent, thread_id: str) -> list[AnyMessage]:
     """All of a thread's messages, with real values. A summary removes none of them."""
-    return finish(_conversation(agent, thread_id, BLOCKING))
+    return run_sync(_conversation(agent, thread_id, BLOCKING))
 
 
 async def aconversation(agent: Agent, thread_id: str) -> list[AnyMessage]:
@@ -162,7 +162,7 @@ async def _pending_approvals(agent: Agent, thread_id: str, io: IO) -> list[Appro
 
 async def _conversation(agent: Agent, thread_id: str, io: IO) -> list[AnyMessage]:
     thread, snapshot = await _read(agent, thread_id, io)
-    return list(thread.release(snapshot.values.get("messages", [])))
+    return list(thread.restore(snapshot.values.get("messages", [])))
 
 
 async def _read(agent: Agent, thread_id: str, io: IO) -> tuple[Thread, StateSnapshot]:

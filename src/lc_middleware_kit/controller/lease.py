@@ -12,9 +12,9 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from uuid import uuid4
 
-from lc_middleware_kit._core.clock import Clock
-from lc_middleware_kit._core.io import finish
-from lc_middleware_kit._core.ledger import Ledger
+from lc_middleware_kit._concurrency.clock import Clock
+from lc_middleware_kit._concurrency.io import run_sync
+from lc_middleware_kit._graph.ledger import Ledger
 from lc_middleware_kit.controller.errors import ThreadBusyError
 
 LIFETIME = 10.0
@@ -39,7 +39,7 @@ class _Slot:
 
     def renew_until(self, ended: threading.Event) -> None:
         while not ended.wait(_RENEW_EVERY):
-            finish(self.hold_for(LIFETIME))
+            run_sync(self.hold_for(LIFETIME))
 
     async def arenew_until(self, ended: asyncio.Event) -> None:
         while not ended.is_set():

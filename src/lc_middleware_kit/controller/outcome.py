@@ -14,10 +14,13 @@ from langgraph.errors import GraphRecursionError
 from langgraph.types import Interrupt
 from pydantic_core import to_jsonable_python
 
-from lc_middleware_kit._core.notes import error_kind, error_place, notes, outcome_of, text_of, tool_messages
-from lc_middleware_kit._core.turn import turn_start
-from lc_middleware_kit._core.upstream import tools_of
+from lc_middleware_kit._graph.config import tools_of
+from lc_middleware_kit._messages.metadata import kit_metadata
+from lc_middleware_kit._messages.tool_results import outcome_of, tool_messages
+from lc_middleware_kit._messages.turns import turn_start
+from lc_middleware_kit._tracebacks import error_kind, error_place
 from lc_middleware_kit.approval.decisions import is_question
+from lc_middleware_kit.approval.edits import text_of
 from lc_middleware_kit.controller.notices import Language, notice
 from lc_middleware_kit.controller.response import AgentResponse, Approval, Failure, Pause
 from lc_middleware_kit.controller.thread import Thread
@@ -43,7 +46,7 @@ class Outcome:
         messages = self.values.get("messages", [])
         turn = messages[turn_start(messages) + 1 :]
         approvals = approvals_in(thread, self.interrupts, turn)
-        others = [thread.release(item) for item in self.interrupts if not is_question(item)]
+        others = [thread.restore(item) for item in self.interrupts if not is_question(item)]
         fields: dict[str, Any] = {
             "thread_id": thread.id,
             "approvals": approvals,
@@ -63,7 +66,7 @@ class Outcome:
 
     def _ending(self, thread: Thread, turn: list[AnyMessage], language: Language) -> dict[str, Any]:
         """The last message is the reply. It may be that of a tool that returns directly."""
-        structured = thread.release({"structured_response": self.values.get("structured_response")})
+        structured = thread.restore({"structured_response": self.values.get("structured_response")})
         has_receipt = structured["structured_response"] is not None
         last = next((m for m in reversed(turn) if m.type == "ai" or not has_receipt), None)
         outcome = outcome_of(last) if isinstance(last, ToolMessage) else "success"
@@ -71,7 +74,7 @@ class Outcome:
             return {
                 **structured,
                 "status": "success",
-                "message": thread.release(text_of(last)) if last else "",
+                "message": thread.restore(text_of(last)) if last else "",
             }
         if outcome == "rejected":
             return {"status": "success", "message": notice(outcome, language)}
@@ -85,13 +88,14 @@ def approvals_in(
     """The kit's own interrupts, restored, in the order in which the model asked."""
     order = {call["id"]: index for m in turn if m.type == "ai" for index, call in enumerate(m.tool_calls)}
     asked = sorted(
-        (i.value for i in interrupts if is_question(i)), key=lambda q: order.get(q["tool_call_id"], 0)
+        (thread.restore(i).value for i in interrupts if is_question(i)),
+        key=lambda q: order.get(q["tool_call_id"], 0),
     )
     return [
         Approval(
             id=q["id"],
             tool=q["name"],
-            args=thread.release(q["args"]),
+            args=q["args"],
             allowed_decisions=q["allowed_decisions"],
         )
         for q in asked
@@ -103,7 +107,7 @@ def _activity(turn: list[AnyMessage], tools: Collection[str], is_structured: boo
         """The agent also answers a structured response, and a name that the model invented, as a tool."""
         return (
             message.name not in tools
-            and "outcome" not in notes(message)
+            and "outcome" not in kit_metadata(message)
             and (is_structured or message.status == "error")
         )
 
@@ -114,7 +118,7 @@ def _activity(turn: list[AnyMessage], tools: Collection[str], is_structured: boo
         "unknown_outcomes": [m.name for m, outcome in results if outcome == "unknown"],
         "refused_tools": list(refusals),
         "refusal_reasons": refusals,
-        "limit": next((notes(m).get("limit") for m, outcome in results if outcome == "limited"), None),
+        "limit": next((kit_metadata(m).get("limit") for m, outcome in results if outcome == "limited"), None),
         "model": next(
             (m.response_metadata.get("model_name") for m in reversed(turn) if m.type == "ai"), None
         ),

@@ -5,7 +5,7 @@ from typing import Any
 
 from langchain_core.messages import AIMessage
 
-from lc_middleware_kit._core.notes import tool_messages
+from lc_middleware_kit._messages.tool_results import tool_messages
 from lc_middleware_kit.controller.response import StreamEvent
 
 

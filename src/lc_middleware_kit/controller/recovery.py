@@ -7,7 +7,7 @@ from langchain.agents.middleware import PIIDetectionError
 from langchain_core.exceptions import ContextOverflowError, ModelInvalidRequestError
 from langchain_core.messages import AnyMessage, BaseMessage, RemoveMessage, ToolMessage
 
-from lc_middleware_kit._core.turn import is_from_user
+from lc_middleware_kit._messages.turns import is_from_user
 from lc_middleware_kit.errors import KitError
 
 _SET_ASIDE = "[This result was withheld, because the model could not take it. Ask for less.]"

@@ -2,13 +2,24 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, field_validator
+
+from lc_middleware_kit._messages.text import well_formed
 
 Status = Literal["success", "pending_approval", "interrupted", "pii_blocked", "limit_reached", "error"]
 
 
 class _Model(BaseModel):
     model_config = ConfigDict(defer_build=True)  # Building the schemas would slow every import.
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _fit_for_json(cls, value: Any) -> Any:
+        if type(value) is dict:
+            return {cls._fit_for_json(key): cls._fit_for_json(item) for key, item in value.items()}
+        if type(value) is list:
+            return [cls._fit_for_json(item) for item in value]
+        return well_formed(value) if isinstance(value, str) else value
 
 
 class Approval(_Model):

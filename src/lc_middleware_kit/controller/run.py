@@ -10,9 +10,10 @@ from langchain_core.messages import HumanMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command
 
-from lc_middleware_kit._core.clock import Clock
-from lc_middleware_kit._core.io import IO
-from lc_middleware_kit._core.upstream import Agent
+from lc_middleware_kit._concurrency.clock import Clock
+from lc_middleware_kit._concurrency.io import IO
+from lc_middleware_kit._graph.config import Agent
+from lc_middleware_kit._messages.text import well_formed
 from lc_middleware_kit.controller.answers import Answer
 from lc_middleware_kit.controller.errors import InvalidAnswerError
 from lc_middleware_kit.controller.lease import lease
@@ -69,7 +70,7 @@ class Run:
                 "message is one message. Import a history with the agent's update_state."
             )
         if isinstance(given, str | list):
-            given = HumanMessage(given)
+            given = HumanMessage(well_formed(given) if isinstance(given, str) else given)
         if not isinstance(given, HumanMessage | Command | Answer):
             raise ConfigurationError(
                 f"message must be text, content blocks or a HumanMessage, not {type(given).__name__}."
@@ -108,7 +109,7 @@ class Run:
         ledger = None if self.is_new_thread else self.thread.ledger
         try:
             async with lease(ledger, self.options.get("wait", 30.0), Clock()) if ledger else nullcontext():
-                given = await self._admit()
+                given = await self._input()
                 async with aclosing(self._stream(given, modes)) as events:
                     async for event in events:
                         yield event
@@ -118,7 +119,7 @@ class Run:
         except Exception as error:
             self.outcome.error = error
 
-    async def _admit(self) -> Any:
+    async def _input(self) -> Any:
         """The run's input, scrubbed. What is refused here has changed nothing."""
         thread = self.thread
         await thread.open()
@@ -127,9 +128,10 @@ class Run:
             self.outcome.interrupts = list(snapshot.interrupts)
             return await self.given.as_input(thread, snapshot)
         if isinstance(self.given, Command):
-            return await thread.admit(self.given)
-        given = await thread.admit({"messages": [self.given]})
-        return {**given, "messages": [*await thread.close_last_step(), *given["messages"]]}
+            return await thread.mask(self.given)
+        given = await thread.mask({"messages": [self.given]})
+        closed = [] if self.is_new_thread else await thread.close_last_step()
+        return {**given, "messages": [*closed, *given["messages"]]}
 
     async def _stream(self, given: Any, modes: list[str]) -> AsyncGenerator[StreamEvent, None]:
         thread, outcome = self.thread, self.outcome
@@ -147,8 +149,10 @@ class Run:
 
     def _take(self, mode: str, payload: Any) -> list[StreamEvent]:
         if mode == "messages":
-            door = self.thread.door
-            return list(self.progress.on_message(*(door.release_chunk(mode, payload) if door else payload)))
+            boundary = self.thread.boundary
+            return list(
+                self.progress.on_message(*(boundary.restore_chunk(mode, payload) if boundary else payload))
+            )
         if mode == "tools":
             return list(self.progress.on_tool(payload))
         if mode == "values":

@@ -9,20 +9,18 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.constants import END
 from langgraph.types import StateSnapshot
 
-from lc_middleware_kit._core.discovery import find_owner
-from lc_middleware_kit._core.io import IO
-from lc_middleware_kit._core.ledger import Ledger
-from lc_middleware_kit._core.repair import open_calls
-from lc_middleware_kit._core.start import Start
-from lc_middleware_kit._core.stored import LATE_RESULTS
-from lc_middleware_kit._core.turn import turn_start
-from lc_middleware_kit._core.upstream import Agent, checkpointer_of, run_config, with_setting
+from lc_middleware_kit._concurrency.io import IO
+from lc_middleware_kit._graph.config import Agent, checkpointer_of, run_config, with_setting
+from lc_middleware_kit._graph.ledger import Ledger
+from lc_middleware_kit._graph.state import find_owner
+from lc_middleware_kit._messages.open_calls import LATE_RESULTS, open_calls
+from lc_middleware_kit._messages.turns import turn_start
 from lc_middleware_kit.approval.abandoned import close_call
 from lc_middleware_kit.approval.middleware import ApprovalMiddleware
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.log import Event
-from lc_middleware_kit.privacy.boundary import guard_of, protect
-from lc_middleware_kit.privacy.door import Door, check_key
+from lc_middleware_kit.privacy.boundary import Boundary, check_key
+from lc_middleware_kit.privacy.protected_graph import ProtectedAgent, guard_of, protect
 
 
 @dataclass
@@ -32,8 +30,7 @@ class Thread:
     config: RunnableConfig
     io: IO
     ledger: Ledger | None
-    door: Door | None = None
-    _start: Start | None = None
+    boundary: Boundary | None = None
 
     @classmethod
     def of(cls, agent: Agent, thread_id: object, config: RunnableConfig | None, io: IO) -> "Thread":
@@ -47,16 +44,14 @@ class Thread:
         return cls(agent, thread_id, config, io, None if saver is None else Ledger(saver, thread_id, io))
 
     async def open(self) -> None:
-        """Read the latest checkpoint, and open the vault in it."""
-        self._start = await Start.of(self.agent, self.config, self.io)
-        if guard := guard_of(self.agent):
-            self.door = Door(guard, self._start, self.config)
+        """Open the thread's vault, if the agent has a guard."""
+        if isinstance(self.agent, ProtectedAgent):
+            self.boundary = await self.agent.open_boundary(self.config, self.io)
 
     def stream(self, given: Any, **options: Any) -> AsyncGenerator[Any, None]:
-        """Run the agent on input that `admit` has passed. What it yields is not restored."""
-        config = (self.door or self).config
-        config = self._start.handed_to(config) if self._start else config
-        options |= {"admitted": True} if self.door else {}
+        """Run the agent on input that `mask` has passed. What it yields is not restored."""
+        config = (self.boundary or self).config
+        options |= {"is_masked": True} if self.boundary else {}
         return self.io.iterate(self.agent.stream, self.agent.astream, given, config, **options)
 
     async def snapshot(self) -> StateSnapshot:
@@ -65,20 +60,22 @@ class Thread:
         return await self.io.call(self.agent.get_state, self.agent.aget_state, self.config)
 
     async def update(self, values: Any, as_node: str) -> None:
-        self._start = None  # No longer the latest.
         await self.io.call(self.agent.update_state, self.agent.aupdate_state, self.config, values, as_node)
 
-    async def admit(self, given: Any) -> Any:
-        return await self.door.admit(given, self.io) if self.door else given
+    async def mask(self, given: Any) -> Any:
+        return await self.boundary.mask(given, self.io) if self.boundary else given
 
-    def release(self, value: Any) -> Any:
-        return self.door.release(value) if self.door else value
+    def restore(self, value: Any) -> Any:
+        return self.boundary.restore(value) if self.boundary else value
 
     async def close_last_step(self) -> list[ToolMessage]:
         """Before a new message: keep the results of finished calls, and return results for the rest."""
-        if self._start is None or self._start.saved is None or self.ledger is None:
+        if self.ledger is None:
             return []
-        stored = self._start.values.get("messages")
+        saver, latest = self.ledger.saver, with_setting(self.config, "checkpoint_ns", "")
+        if (saved := await self.io.call(saver.get_tuple, saver.aget_tuple, latest)) is None:
+            return []
+        stored = saved.checkpoint["channel_values"].get("messages")
         # Most threads are at rest, and a snapshot would load the whole history again.
         if isinstance(stored, list) and not _open_at_end(stored):
             return []

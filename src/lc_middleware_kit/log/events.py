@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from time import time
 from typing import Any, Literal
 
-from lc_middleware_kit._core.usage import Usage
+from lc_middleware_kit._models.usage import Usage
 
 Kind = Literal[
     "model_call",

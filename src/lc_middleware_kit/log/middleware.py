@@ -8,20 +8,30 @@ from langchain.agents.middleware import ModelRequest, ToolCallRequest
 from langchain_core.messages import AIMessage
 from langgraph.errors import GraphBubbleUp, ParentCommand
 
-from lc_middleware_kit._core.io import IO
-from lc_middleware_kit._core.layer import CallModel, CallTool, ModelLayer, ModelResult, ToolLayer, ToolResult
-from lc_middleware_kit._core.models import model_name
-from lc_middleware_kit._core.notes import error_kind, notes, outcome_of, tool_messages
-from lc_middleware_kit._core.prices import load_prices
-from lc_middleware_kit._core.recent import Recent
-from lc_middleware_kit._core.usage import Usage, metered
+from lc_middleware_kit._concurrency.io import IO
+from lc_middleware_kit._concurrency.lru import LRUCache
+from lc_middleware_kit._messages.metadata import kit_metadata
+from lc_middleware_kit._messages.tool_results import outcome_of, tool_messages
+from lc_middleware_kit._middleware.base import (
+    CallModel,
+    CallTool,
+    ModelMiddleware,
+    ModelResult,
+    ToolMiddleware,
+    ToolResult,
+    remembers_options,
+)
+from lc_middleware_kit._models.clients import model_name
+from lc_middleware_kit._models.prices import load_prices
+from lc_middleware_kit._models.usage import Usage, collect_usage
+from lc_middleware_kit._tracebacks import error_kind
 from lc_middleware_kit.log.events import UNKNOWN_TOOL, Event, spending
 from lc_middleware_kit.log.nesting import inside_turn, watching
 from lc_middleware_kit.log.store import ExecutionLog, own_or_given
 from lc_middleware_kit.log.totals import TIMED
 
 
-class ExecutionLogMiddleware(ModelLayer, ToolLayer):
+class ExecutionLogMiddleware(ModelMiddleware, ToolMiddleware):
     """Records one `model_call` or `tool_call` event when each call ends.
 
     A call that pauses for a person has not ended: it is recorded once, after the resume.
@@ -33,15 +43,16 @@ class ExecutionLogMiddleware(ModelLayer, ToolLayer):
         log: The log in use.
     """
 
+    @remembers_options
     def __init__(self, log: ExecutionLog | None = None) -> None:
         self.log = own_or_given(log)
         load_prices()
         # Middleware may offer tools that the graph does not know. Their names are no invention of a model.
-        self._offered: Recent[str, bool] = Recent(10_000)
+        self._offered: LRUCache[str, bool] = LRUCache(10_000)
 
     async def _around_model(self, request: ModelRequest[Any], call: CallModel, io: IO) -> ModelResult:
         started = perf_counter()
-        with metered() as spent, watching(self.log) as inside:
+        with collect_usage() as spent, watching(self.log) as inside:
 
             def record(name: str, outcome: str, **details: Any) -> None:
                 own = _own_share(spending(spent), perf_counter() - started, inside)
@@ -85,7 +96,7 @@ class ExecutionLogMiddleware(ModelLayer, ToolLayer):
             raise
         answers = [m for m in tool_messages(result) if m.tool_call_id == request.tool_call["id"]]
         if answers:
-            record(outcome_of(answers[-1]), notes(answers[-1]).get("error"))
+            record(outcome_of(answers[-1]), kit_metadata(answers[-1]).get("error"))
         else:
             record("success")
         return result

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
 
-from lc_middleware_kit._core.turn import Request, thread_id, turn_id
+from lc_middleware_kit._messages.turns import Request, thread_id, turn_id
 from lc_middleware_kit.log.events import Event
 
 _watchers: ContextVar[tuple[tuple[object, list[Event]], ...]] = ContextVar("lc_kit_watchers", default=())

@@ -8,9 +8,9 @@ from collections.abc import Callable, Hashable, Iterable
 from copy import copy
 from typing import Any, TypeAlias, get_args
 
-from lc_middleware_kit._core.checks import whole
-from lc_middleware_kit._core.recent import Recent
-from lc_middleware_kit._core.turn import Request, thread_id, turn_id
+from lc_middleware_kit._concurrency.lru import LRUCache
+from lc_middleware_kit._messages.turns import Request, thread_id, turn_id
+from lc_middleware_kit._options import whole
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.log.events import Event, Kind
 from lc_middleware_kit.log.nesting import in_outer_turn, tell_watchers
@@ -40,9 +40,9 @@ class ExecutionLog:
         self._lock = threading.Lock()
         self._events: deque[Event] = deque(maxlen=max_events)
         self._total = Totals()
-        self._by_thread: Recent[Hashable, Totals] = Recent(max_events)
-        self._by_turn: Recent[Any, Totals] = Recent(max_events)
-        self._latest_turn: Recent[str, str] = Recent(max_events)
+        self._by_thread: LRUCache[Hashable, Totals] = LRUCache(max_events)
+        self._by_turn: LRUCache[Any, Totals] = LRUCache(max_events)
+        self._latest_turn: LRUCache[str, str] = LRUCache(max_events)
 
     def add(self, event: Event) -> None:
         """Keep an event, and hand it to the sinks."""
@@ -117,7 +117,7 @@ def own_or_given(log: ExecutionLog | None) -> ExecutionLog:
     return ExecutionLog() if log is None else log
 
 
-def _count(table: Recent[Any, Totals], key: Hashable, event: Event) -> None:
+def _count(table: LRUCache[Any, Totals], key: Hashable, event: Event) -> None:
     (table.get(key) or table.setdefault(key, Totals())).add(event)
 
 

@@ -1,178 +1,202 @@
-"""`protect`: a graph whose every entrance goes through the guard's door."""
+"""One call of a protected graph: its input is scrubbed, and its output is restored."""
 
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
-from contextlib import aclosing
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Any, TypeVar, cast
+from typing import Any
+from uuid import uuid4
 
+from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, convert_to_messages
 from langchain_core.runnables import RunnableConfig
-from langgraph.graph.state import CompiledStateGraph
-from langgraph.types import GraphOutput, StateUpdate
+from langgraph.errors import GraphInterrupt
+from langgraph.types import Command, Interrupt, Overwrite
 
-from lc_middleware_kit._core.discovery import find_owner
-from lc_middleware_kit._core.io import ASYNC, BLOCKING, IO, drain, finish
-from lc_middleware_kit._core.start import Start
-from lc_middleware_kit._core.upstream import Agent, checkpointer_of, is_subgraph_run, nodes_without
+from lc_middleware_kit._concurrency.io import IO
+from lc_middleware_kit._graph.compat import inherited_answers
+from lc_middleware_kit._graph.config import Agent, checkpointer_of, is_durable, run_config
+from lc_middleware_kit._messages.turns import turn_start
 from lc_middleware_kit.errors import ConfigurationError
-from lc_middleware_kit.privacy.door import Door, check_key
 from lc_middleware_kit.privacy.guard import PIIGuardMiddleware
-from lc_middleware_kit.privacy.vault import VAULT
+from lc_middleware_kit.privacy.keys import KEY_VARIABLE
+from lc_middleware_kit.privacy.migration import STATE_KEY
+from lc_middleware_kit.privacy.session import Constants, Session
+from lc_middleware_kit.privacy.streams import MessageRestorer
 
-AgentT = TypeVar("AgentT", bound=Agent)
-
-
-def protect(agent: AgentT) -> AgentT:
-    """Put the privacy boundary at an agent's door.
-
-    No middleware runs before the first checkpoint and the first callback, so only this keeps values
-    out of them. Input, resume values and `update_state` are scrubbed. Results, streams and
-    interrupts are restored. `get_state` and `astream_events` show what is stored: placeholders.
-
-    Args:
-        agent: A compiled agent that has a `PIIGuardMiddleware`.
-
-    Returns:
-        A copy of the graph, to be used in its place.
-
-    Raises:
-        ConfigurationError: The agent has no guard, or has a durable checkpointer and a random key.
-    """
-    if isinstance(agent, ProtectedAgent):
-        return agent
-    if (guard := guard_of(agent)) is None:
-        raise ConfigurationError("protect() needs an agent with a PIIGuardMiddleware in its middleware.")
-    check_key(guard, checkpointer_of({}, agent) if agent.checkpointer is not True else None)
-    graph = agent
-    for hook in ("before_agent", "after_agent"):
-        graph = graph.copy({"nodes": nodes_without(graph, f"{guard.name}.{hook}")})
-    protected = ProtectedAgent.__new__(ProtectedAgent)
-    vars(protected).update(vars(agent), nodes=graph.nodes, trigger_to_nodes=graph.trigger_to_nodes)
-    return cast("AgentT", protected)
+_LARGE_VAULT = 2_000
+_INTERRUPTS = "__interrupt__"
 
 
-def guard_of(agent: Agent) -> PIIGuardMiddleware | None:
-    return find_owner(agent, VAULT, PIIGuardMiddleware)
-
-
-class ProtectedAgent(CompiledStateGraph[Any, Any, Any, Any]):
-    """The graph that `protect` returns. Every other way to run a graph ends in one of these methods.
-
-    Those that call `stream` underneath pass it `admitted=True`, so that nothing is scanned twice.
-    """
-
-    def invoke(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:
-        return finish(self._invoke(input, config, options, BLOCKING))
-
-    async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:
-        return await self._invoke(input, config, options, ASYNC)
-
-    def stream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Iterator[Any]:
-        if options.pop("admitted", False):
-            return super().stream(input, config, **options)
-        return drain(self._stream(input, config, options, BLOCKING))
-
-    def astream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> AsyncIterator[Any]:
-        if options.pop("admitted", False):
-            return super().astream(input, config, **options)
-        return self._stream(input, config, options, ASYNC)
-
-    def stream_events(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:
-        _refuse_v3(options)
-        return super().stream_events(input, config, **options)
-
-    def astream_events(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:
-        _refuse_v3(options)
-        return self._observe(super().astream_events, input, config, options)
-
-    def astream_log(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:
-        return self._observe(super().astream_log, input, config, options)
-
-    def bulk_update_state(
-        self, config: RunnableConfig, supersteps: Sequence[Sequence[StateUpdate]]
-    ) -> RunnableConfig:
-        return super().bulk_update_state(config, finish(self._admit_updates(config, supersteps, BLOCKING)))
-
-    async def abulk_update_state(
-        self, config: RunnableConfig, supersteps: Sequence[Sequence[StateUpdate]]
-    ) -> RunnableConfig:
-        return await super().abulk_update_state(config, await self._admit_updates(config, supersteps, ASYNC))
-
-    async def _open(self, config: RunnableConfig | None, io: IO) -> Door:
-        start = await Start.of(self, config, io)
-        return Door(cast("PIIGuardMiddleware", guard_of(self)), start, start.handed_to(config or {}))
-
-    async def _invoke(
-        self, given: Any, config: RunnableConfig | None, options: dict[str, Any], io: IO
-    ) -> Any:
-        if options.get("stream_mode", "values") != "values":
-            return [chunk async for chunk in self._stream(given, config, options, io)]
-        door = await self._open(config, io)
-        admitted = await door.admit(given, io)
-        graph: Any = super()
-        with door.releasing_interrupts():
-            result = await io.call(
-                graph.invoke, graph.ainvoke, admitted, door.config, admitted=True, **options
-            )
-        if isinstance(result, GraphOutput):
-            return replace(
-                result, value=door.release(result.value), interrupts=door.release(result.interrupts)
-            )
-        return door.release(result)
-
-    async def _stream(
-        self, given: Any, config: RunnableConfig | None, options: dict[str, Any], io: IO
-    ) -> AsyncGenerator[Any, None]:
-        door = await self._open(config, io)
-        admitted = await door.admit(given, io)
-        modes = options.get("stream_mode") or ("values" if is_subgraph_run(config) else self.stream_mode)
-        modes = modes if isinstance(modes, str) else list(modes)
-        chunks: AsyncGenerator[Any, None] = io.iterate(
-            super().stream, super().astream, admitted, door.config, **{**options, "stream_mode": modes}
-        )
-        with door.releasing_interrupts():
-            async with aclosing(chunks):
-                async for chunk in chunks:
-                    yield _released(door, chunk, modes, options)
-
-    async def _observe(
-        self, events: Any, given: Any, config: RunnableConfig | None, options: dict[str, Any]
-    ) -> AsyncIterator[Any]:
-        if not options.pop("admitted", False):
-            door = await self._open(config, ASYNC)
-            given, config = await door.admit(given, ASYNC), door.config
-        async with aclosing(events(given, config, admitted=True, **options)) as stream:
-            async for event in stream:
-                yield event
-
-    async def _admit_updates(
-        self, config: RunnableConfig, supersteps: Sequence[Sequence[StateUpdate]], io: IO
-    ) -> list[list[StateUpdate]]:
-        door = await self._open(config, io)
-
-        async def admit(update: Sequence[Any]) -> StateUpdate:
-            values, *rest = update
-            if rest[:1] == ["__copy__"] and values:  # A fork takes a list of updates.
-                return StateUpdate(cast("Any", [await admit(item) for item in values]), *rest)
-            return StateUpdate(await door.admit(values, io), *rest)
-
-        return [[await admit(update) for update in step] for step in supersteps]
-
-
-def _refuse_v3(options: dict[str, Any]) -> None:
-    """Its deltas would pass the door neither restored nor masked."""
-    if options.get("version") == "v3":
+def check_key(guard: PIIGuardMiddleware, saver: Any) -> None:
+    if guard.keyring.is_random and is_durable(saver):
         raise ConfigurationError(
-            'A protected agent has no version="v3" events, which are deprecated. '
-            "Use stream or astream, or on LangGraph's server client.runs.stream."
+            "A durable checkpointer needs a key that outlives this process, or its threads could never be "
+            f"read again. Set {KEY_VARIABLE}, or pass key= to the guard (pii_key= to create_email_agent)."
         )
 
 
-def _released(door: Door, chunk: Any, modes: str | list[str], options: dict[str, Any]) -> Any:
-    """Restore a chunk, in whichever of LangGraph's shapes the options asked for."""
-    if options.get("version") == "v2":
-        interrupts = {"interrupts": door.release(chunk["interrupts"])} if "interrupts" in chunk else {}
-        return {**chunk, "data": door.release_chunk(chunk["type"], chunk["data"]), **interrupts}
-    if isinstance(modes, str) and not options.get("subgraphs"):
-        return door.release_chunk(modes, chunk)
-    *head, payload = chunk
-    return *head, door.release_chunk(modes if isinstance(modes, str) else head[-1], payload)
+def _as_messages(given: Any) -> list[BaseMessage]:
+    with suppress(ValueError, NotImplementedError):  # Their text quotes the message.
+        return convert_to_messages(given if isinstance(given, list) else [given])
+    raise ConfigurationError(
+        'A message is text, a message object, or a dict with a known "role" and "content".'
+    )
+
+
+class Boundary:
+    """Opens a thread's vault for one call.
+
+    Attributes:
+        session: The guard's view of the run.
+        config: The caller's config, now carrying the open vault.
+    """
+
+    def __init__(
+        self, agent: Agent, guard: PIIGuardMiddleware, session: Session, config: RunnableConfig
+    ) -> None:
+        self.session = session
+        self.config = session.run.added_to(config)
+        self._agent = agent
+        self._mask_output = guard.apply_to_output
+        self._inherited: dict[str, Any] = {}
+        # By the identity of a model run's metadata, since the chunks of one reply may differ in id.
+        self._replies: dict[int, tuple[object, MessageRestorer]] = {}
+
+    @classmethod
+    async def open(
+        cls,
+        agent: Agent,
+        guard: PIIGuardMiddleware,
+        constants: Constants,
+        config: RunnableConfig | None,
+        io: IO,
+    ) -> "Boundary":
+        whole = run_config(agent, config)
+        settings, saver = whole["configurable"], checkpointer_of(whole, agent)
+        if saver is not None and settings.get("thread_id") is None:
+            raise ConfigurationError(
+                'This agent has a checkpointer, so it needs a thread: pass {"configurable": '
+                '{"thread_id": ...}} as the config, or use invoke_agent, which starts one.'
+            )
+        if (session := guard.enclosing_session(whole)) is None:
+            check_key(guard, saver)
+            session = await guard.open_session(whole, saver, settings.get("checkpoint_ns") or "", io)
+        if constants not in session.run.constants:
+            session.run.constants.append(constants)
+            session.run.passed.update(constants.prompt)
+        boundary = cls(agent, guard, session, config or {})
+        if settings.get("checkpoint_ns") and not session.is_enclosed:
+            boundary._inherited = inherited_answers(whole)
+        return boundary
+
+    async def mask(self, given: Any, io: IO) -> Any:
+        """Scrub a run's input or a state update, and store what that put in the vault."""
+        while self._inherited:
+            key, answers = self._inherited.popitem()
+            self.config["configurable"][key] = await self._mask_answer(answers, io)
+        if isinstance(given, Command):
+            resume = await self._mask_answer(given.resume, io)
+            goto = await self.session.ascrub(given.goto, "input", io)
+            given = replace(given, resume=resume, goto=goto, update=await self._mask_state(given.update, io))
+        else:
+            given = await self._mask_state(given, io)
+        await self.session.save(io)
+        return given
+
+    async def _mask_state(self, given: Any, io: IO) -> Any:
+        if given is None:
+            return None
+        if not isinstance(given, Mapping):
+            raise ConfigurationError(
+                f'Input is a dict such as {{"messages": [...]}}, not {type(given).__name__}.'
+            )
+        values = {key: value for key, value in given.items() if key != STATE_KEY}
+        if "messages" in values:
+            values["messages"] = await self._mask_messages(values["messages"], io)
+        if others := {key: value for key, value in values.items() if key != "messages"}:
+            values.update(await self.session.ascrub(others, "input", io))
+        return values
+
+    async def _mask_answer(self, answer: Any, io: IO) -> Any:
+        return await self.session.ascrub(answer, "input", io, typed=[answer], is_answer=True)
+
+    async def _mask_messages(self, given: Any, io: IO) -> Any:
+        if isinstance(given, Overwrite):
+            return Overwrite(await self._mask_messages(given.value, io))
+        messages, session = _as_messages(given), self.session
+        restored = session.vault.restored_messages  # The same thread may have had a turn without `protect`.
+        history = await self._history(io) if restored or any(m.type == "ai" for m in messages) else []
+        again = [old for m in history if (old := restored.pop((m.id, session.vault.fingerprint(m)), None))]
+        stored = {message.id: message for message in [*history, *again]}
+        # What a client sends back as it got it must not change.
+        same = {
+            id(m): stored[m.id] for m in messages if m.id in stored and self._says_the_same(m, stored[m.id])
+        }
+        # The id is given here so that the guard's events can name their turn.
+        new = [
+            m if m.id else m.model_copy(update={"id": str(uuid4())}) for m in messages if id(m) not in same
+        ]
+        session.turn_id = new[start].id if (start := turn_start(new)) >= 0 else None
+        masked = iter(await session.ascrub(new, "input", io, typed=[m for m in new if m.type == "human"]))
+        return [*again, *(same.get(id(message)) or next(masked) for message in messages)]
+
+    async def _history(self, io: IO) -> list[BaseMessage]:
+        if (store := self.session.run.store) is None or store.graph_namespace or self.session.is_enclosed:
+            return []
+        state = await io.call(self._agent.get_state, self._agent.aget_state, self.config)
+        return list(state.values.get("messages", ()))
+
+    def _says_the_same(self, given: BaseMessage, stored: BaseMessage) -> bool:
+        versions = (given, stored, self.session.restorer.strings(stored))
+        first, *others = [(m.type, m.content, getattr(m, "tool_calls", None)) for m in versions]
+        return first in others
+
+    def restore(self, value: Any) -> Any:
+        """Restore a result, an update or an interrupt, unless the caller is a tool of the enclosing run."""
+        if self.session.is_enclosed:
+            return value
+        if isinstance(value, Interrupt):  # A person is asked, and has to see what would really be sent.
+            return self.session.restorer.reviewed.strings(value)
+        if type(value) in (list, tuple):
+            return type(value)(map(self.restore, value))
+        if not isinstance(value, dict):
+            return self.session.restorer.data(value)
+        state = {key: item for key, item in value.items() if key not in (STATE_KEY, _INTERRUPTS)}
+        pauses = {_INTERRUPTS: self.restore(value[_INTERRUPTS])} if _INTERRUPTS in value else {}
+        return self.session.restore_state(state) | pauses
+
+    async def arestore(self, restore: Callable[..., Any], *args: Any, io: IO) -> Any:
+        """Call one of the restoring methods, off the event loop if that may take a while."""
+        return await io.offload(restore, *args) if len(self.session.vault) > _LARGE_VAULT else restore(*args)
+
+    @contextmanager
+    def restoring_interrupts(self) -> Iterator[None]:
+        """A graph that is a node of another hands its interrupts up as an exception."""
+        try:
+            yield
+        except GraphInterrupt as pause:
+            raise GraphInterrupt(self.restore(pause.args[0])) from None
+
+    def restore_chunk(self, mode: str, payload: Any) -> Any:
+        """Restore one item of a stream. The modes meant for debugging stay as they are, like traces."""
+        if self.session.is_enclosed or mode in ("debug", "tasks", "checkpoints"):
+            return payload
+        if mode == "updates":
+            return {node: self.restore(update) for node, update in payload.items()}
+        if mode != "messages":
+            return self.restore(payload)
+        message, metadata = payload
+        if not isinstance(message, AIMessageChunk):
+            is_unmasked = self._mask_output and isinstance(message, AIMessage)
+            return self.restore(self._masked(message) if is_unmasked else message), metadata
+        if id(metadata) not in self._replies:
+            self._replies[id(metadata)] = (
+                metadata,
+                MessageRestorer(self.session, mask_output=self._mask_output),
+            )
+        return self._replies[id(metadata)][1].restore(message), metadata
+
+    def _masked(self, reply: AIMessage) -> Any:
+        """A model that does not stream has its reply sent on whole, before the guard has masked it."""
+        scrubber = self.session.scrubber("output")
+        scrubber.read(reply)
+        return scrubber.scrub()

@@ -5,9 +5,9 @@ from typing import Literal
 
 from langchain.agents.middleware import PIIDetectionError as StockPIIDetectionError
 
-from lc_middleware_kit.errors import KitError
+from lc_middleware_kit.errors import ConfigurationError, KitError
 
-Source = Literal["input", "tool", "output"]
+Source = Literal["input", "tool", "middleware", "output"]
 
 UNSCANNABLE = "unscannable"
 
@@ -17,7 +17,7 @@ class PIIDetectionError(StockPIIDetectionError, KitError):
 
     Attributes:
         pii_type: The type, or `unscannable` for an image, a PDF or other content that is not text.
-        source: `input`, `tool` or `output`.
+        source: `input`, `tool`, `middleware` or `output`.
         spans: The start and end of each value of that type, in the string that held it.
         matches: Always empty. LangChain's own error keeps the values here.
     """
@@ -35,6 +35,32 @@ class PIIDetectionError(StockPIIDetectionError, KitError):
         if self.pii_type == UNSCANNABLE:
             return f'The {self.source} holds content that cannot be scanned. unscannable="allow" lets it in.'
         return f"The {self.source} holds {self.pii_type}, which is blocked."
+
+
+class UnmaskedRequestError(ConfigurationError):
+    """A model was about to get values that the guard had no way to mask. The request was not sent.
+
+    Attributes:
+        pii_types: The types of those values.
+        node: The graph's node in which the model was called.
+        layers: The middleware through which the call went, outermost first.
+    """
+
+    code = "unmasked_request"
+
+    def __init__(self, pii_types: list[str], node: str) -> None:
+        super().__init__(pii_types, node)
+        self.pii_types = pii_types
+        self.node = node
+        self.layers: list[str] = []
+
+    def __str__(self) -> str:
+        return (
+            f"A request that holds {', '.join(self.pii_types)} was not sent. It was made in "
+            f"{' or '.join(self.layers) or f'the node {self.node}'}, beyond the guard's reach. Put "
+            "PIIGuardMiddleware first in the stack, and change a request with request.override(). Give a "
+            "subagent the guard too. If a model may see the value, list it in the guard's allow."
+        )
 
 
 class VaultKeyError(KitError):

@@ -1,60 +1,60 @@
 """The middleware that keeps personal data away from models."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from copy import copy
+from dataclasses import replace
+from itertools import takewhile
 from typing import Annotated, Any, Literal, NotRequired, Self, cast
 
-from langchain.agents.middleware import ModelRequest, Runtime, ToolCallRequest
-from langchain.agents.middleware.types import OmitFromOutput, PrivateStateAttr
-from langchain_core.messages import SystemMessage
+from langchain.agents.middleware import ModelRequest, Runtime, ToolCallRequest, TracePolicy, omit_payload
+from langchain.agents.middleware.types import PrivateStateAttr
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool
+from langgraph.channels import UntrackedValue
 from langgraph.config import get_config
 from langgraph.constants import TAG_NOSTREAM
 from langgraph.errors import GraphInterrupt
 
-from lc_middleware_kit._core.discovery import owned_state
-from lc_middleware_kit._core.io import ASYNC, BLOCKING, IO, finish
-from lc_middleware_kit._core.layer import (
+from lc_middleware_kit._concurrency.io import ASYNC, BLOCKING, IO, run_sync
+from lc_middleware_kit._concurrency.lru import LRUCache
+from lc_middleware_kit._graph.config import Saver, checkpointer_of, graph_namespace, is_durable
+from lc_middleware_kit._graph.state import owned_state
+from lc_middleware_kit._messages.open_calls import close_open_calls
+from lc_middleware_kit._messages.turns import turn_start
+from lc_middleware_kit._middleware.base import (
     CallModel,
     CallTool,
-    ModelLayer,
+    ModelMiddleware,
     ModelResult,
-    ToolLayer,
+    ToolMiddleware,
     ToolResult,
+    remembers_options,
     with_update,
 )
-from lc_middleware_kit._core.notes import messages_in
-from lc_middleware_kit._core.options import Names, names
-from lc_middleware_kit._core.repair import answer_open_calls
-from lc_middleware_kit._core.stored import LATE_RESULTS
-from lc_middleware_kit._core.turn import turn_id
-from lc_middleware_kit._core.upstream import ambient, checkpointer_of, delegates, is_durable
+from lc_middleware_kit._middleware.tool_proxy import delegates
+from lc_middleware_kit._options import Names, names
 from lc_middleware_kit.detection import Recognizer
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.log.store import ExecutionLog, own_or_given
 from lc_middleware_kit.privacy import unprotected
 from lc_middleware_kit.privacy.keys import Keyring
-from lc_middleware_kit.privacy.model_calls import checked_response, scrub_strays
+from lc_middleware_kit.privacy.migration import STATE_KEY
 from lc_middleware_kit.privacy.policy import Action, Policy
-from lc_middleware_kit.privacy.saving import save_aside, with_vault
-from lc_middleware_kit.privacy.session import Session, Shared, is_scrubbed, mark_scrubbed
-from lc_middleware_kit.privacy.tools import Access, GuardedTool, refusal, scrub_result
-from lc_middleware_kit.privacy.vault import VAULT, Vault
+from lc_middleware_kit.privacy.replies import checked_response
+from lc_middleware_kit.privacy.request_check import checking_requests
+from lc_middleware_kit.privacy.requests import MaskedRequest, RequestMasker
+from lc_middleware_kit.privacy.session import RunState, Session
+from lc_middleware_kit.privacy.tool_calls import GuardedCall
+from lc_middleware_kit.privacy.tool_run import Access
+from lc_middleware_kit.privacy.vault import Vault
+from lc_middleware_kit.privacy.vault_store import VaultStore
 
-# It shows no sample placeholder, because small models copy one.
-SYSTEM_NOTE = (
-    "Personal data is hidden behind placeholders, named for what they hold. An email placeholder is a "
-    "complete e-mail address. A person name placeholder is a surname or a given name, never an address. Copy "
-    "placeholders exactly into tool arguments and replies, where they become the real values. Equal "
-    "placeholders are equal values. Do not invent one or guess what it hides; if you need the value itself, "
-    "say so. Redacted and masked values are gone for good."
-)
+# Without `protect`, this state key carries the open vault from node to node. It is never stored.
+_RUN = "lc_kit_privacy_run"
+_VALUES_KEPT_OPEN = 1_000_000
 
 
-class PIIGuardMiddleware(ModelLayer, ToolLayer):
-    """Replaces personal data from users and tools with placeholders. Wrap the agent in `protect`.
+class PIIGuardMiddleware(ModelMiddleware, ToolMiddleware):
+    """Replaces personal data with placeholders in all that a model is sent. Wrap the agent in `protect`.
 
     Args:
         policy: By type: `pseudonymize`, `redact`, `mask`, `block` or `ignore`. By default `my_number`
@@ -65,14 +65,19 @@ class PIIGuardMiddleware(ModelLayer, ToolLayer):
             not run when its call carries one.
         allow: Values to leave alone, such as the names of public figures.
         recognizers: Your own types.
+        trusted_hosts: Hosts whose URLs may be given values, such as `crm.example.com` or `*.example.com`.
         apply_to_output: Also remove values that the model writes by itself.
         unscannable: `block` refuses images and PDFs in input and withholds them from tool results.
             `allow` lets them through.
-        key: The secret that seals the vault, or a list with the newest first. The default is the
-            `LC_KIT_PII_KEY` variable, or else a random key, which suits only in-memory threads.
+        key: The secret that seals the vault, of 32 characters or more, or a list with the newest first.
+            The default is the `LC_KIT_PII_KEY` variable, or else a random key, for in-memory threads only.
         log: Where `pii` events go.
     """
 
+    # A hook's input may come from middleware further out, and is then not masked yet.
+    trace_policy = TracePolicy(process_inputs=omit_payload)
+
+    @remembers_options
     def __init__(
         self,
         *,
@@ -82,6 +87,7 @@ class PIIGuardMiddleware(ModelLayer, ToolLayer):
         keep_placeholders_for: Names = (),
         allow: Iterable[str] = (),
         recognizers: Sequence[Recognizer] = (),
+        trusted_hosts: Names = (),
         apply_to_output: bool = False,
         unscannable: Literal["block", "allow"] = "block",
         key: str | Sequence[str] | None = None,
@@ -90,12 +96,14 @@ class PIIGuardMiddleware(ModelLayer, ToolLayer):
         self.log = own_or_given(log)
         self.apply_to_output = apply_to_output
         self.keyring = Keyring(key)
+        self._vaults: LRUCache[str, Vault] = LRUCache(_VALUES_KEPT_OPEN)
         self._policy = Policy(
             policy,
             block_input=block_input,
             allow=allow,
             recognizers=list(recognizers),
             unscannable=unscannable,
+            trusted_hosts=trusted_hosts,
         )
         self._revealed = names("reveal_to", reveal_to)
         self._kept = names("keep_placeholders_for", keep_placeholders_for)
@@ -103,114 +111,147 @@ class PIIGuardMiddleware(ModelLayer, ToolLayer):
             raise ConfigurationError(
                 f"{', '.join(sorted(both))} is in both reveal_to and keep_placeholders_for."
             )
-        self._note = SystemMessage(SYSTEM_NOTE)
-        self._own_state()
-
-    def _own_state(self) -> None:
-        blocked = NotRequired[Annotated[list[Any] | None, PrivateStateAttr]]
-        self.state_schema = owned_state(self, VAULT, OmitFromOutput, **{unprotected.BLOCKED: blocked})
+        run = NotRequired[Annotated[RunState, PrivateStateAttr, UntrackedValue(RunState, guard=False)]]
+        self.state_schema = owned_state(self, STATE_KEY, PrivateStateAttr, **{_RUN: run})
 
     def named_tools(self) -> Mapping[str, Collection[str]]:
         return {"reveal_to": self._revealed - {"*"}, "keep_placeholders_for": self._kept - {"*"}}
 
     def revealing(self, tools: Iterable[str]) -> Self:
         """A copy that also reveals values to these tools, unless they keep placeholders."""
-        guard = copy(self)
-        guard._revealed = self._revealed | (set(tools) - self._kept)
-        guard._own_state()
+        return self.with_options(reveal_to=self._revealed | (set(tools) - self._kept))
+
+    def with_options(self, **options: Any) -> Self:
+        guard = super().with_options(**options)
+        if "key" not in options:  # A random key must stay the same, for the subagents that have this guard.
+            guard.keyring, guard._vaults = self.keyring, self._vaults
         return guard
 
-    def open_session(self, config: RunnableConfig) -> Session:
-        """The session of a run. Its vault is the enclosing run's, if that has the same key."""
-        shared = Shared.of(config)
-        thread = config.get("configurable", {}).get("thread_id")
-        thread = None if thread is None else str(thread)
-        if shared is not None and shared.vault.keyring.matches(self.keyring):
-            return Session(self._policy, self.log, shared, True, thread)
-        return Session(self._policy, self.log, Shared(Vault(self.keyring, thread)), False, thread)
+    def enclosing_session(self, config: RunnableConfig) -> Session | None:
+        """A session in the run that `config` comes from, if that has an open vault under the same key."""
+        run = RunState.of(config)
+        if run is None or not run.vault.keyring.matches(self.keyring):
+            return None
+        return Session(self._policy, self.log, run, True, _thread_of(config))
 
-    def _session(self, config: RunnableConfig, state: Mapping[str, Any]) -> Session:
-        session = self.open_session(config)
-        if not session.is_inside and is_durable(checkpointer_of(config)):
+    async def open_session(
+        self, config: RunnableConfig, saver: Saver | None, namespace: str, io: IO
+    ) -> Session:
+        """A session in a new run, with the vault of the thread that `config` names."""
+        thread = _thread_of(config)
+        store = None if saver is None else VaultStore(saver, str(thread), namespace)
+        vault = (
+            await store.open(self.keyring, self._vaults, io) if store else Vault(self.keyring, thread or "")
+        )
+        return Session(self._policy, self.log, RunState(vault, store), False, thread)
+
+    def node_session(self, config: RunnableConfig, state: Any) -> Session:
+        """The session of a node in a protected graph."""
+        return _in_turn(cast("Session", self.enclosing_session(config)), state)
+
+    async def _session(self, config: RunnableConfig, state: Any, io: IO) -> Session:
+        if session := self.enclosing_session(config):
+            return _in_turn(session, state)
+        saver, run = checkpointer_of(config), state.get(_RUN)
+        if is_durable(saver):
+            if run is not None and saver is not None and not graph_namespace(config):
+                checkpoint = config["configurable"]["checkpoint_map"][""]
+                await unprotected.erase_run(saver, str(_thread_of(config)), checkpoint, io)
             raise ConfigurationError(
                 "Input reaches a checkpointer before any middleware runs, so on a durable one the guard "
-                "needs its boundary: call protect(agent), and use the graph that it returns."
+                "needs protect(agent): call that, and use the graph that it returns. This input was not kept."
             )
-        session.vault.absorb(state.get(VAULT))
-        return session
+        if run is None:
+            return _in_turn(await self.open_session(config, saver, graph_namespace(config), io), state)
+        if run.refusal:
+            raise run.refusal
+        return _in_turn(Session(self._policy, self.log, run, False, _thread_of(config)), state)
 
-    # `protect` does the work of these hooks at its door, and takes their nodes out of the graph.
+    # `protect` does the work of these hooks at its boundary, and takes their nodes out of the graph.
 
     def before_agent(self, state: Any, runtime: Runtime[Any]) -> dict[str, Any] | None:
-        return finish(unprotected.scrub_state(self._session(get_config(), state), state, BLOCKING))
+        return run_sync(self._before_agent(state, BLOCKING))
 
     async def abefore_agent(self, state: Any, runtime: Runtime[Any]) -> dict[str, Any] | None:
-        return await unprotected.scrub_state(self._session(get_config(), state), state, ASYNC)
+        return await self._before_agent(state, ASYNC)
 
     def after_agent(self, state: Any, runtime: Runtime[Any]) -> dict[str, Any] | None:
-        return unprotected.restore_reply(self._session(get_config(), state), state)
+        return run_sync(self._after_agent(state, BLOCKING))
 
     async def aafter_agent(self, state: Any, runtime: Runtime[Any]) -> dict[str, Any] | None:
-        return self.after_agent(state, runtime)
+        return await self._after_agent(state, ASYNC)
+
+    async def _before_agent(self, state: Any, io: IO) -> dict[str, Any]:
+        config = get_config()
+        if is_durable(checkpointer_of(config)) and not self.enclosing_session(config):
+            # The next hook refuses. By then the input is out of state, which LangGraph may yet save.
+            new = takewhile(lambda message: message.type not in ("ai", "tool"), reversed(state["messages"]))
+            return {"messages": unprotected.removals(new), _RUN: RunState(Vault(self.keyring, ""), None)}
+        session = await self._session(config, state, io)
+        return {"messages": await unprotected.mask_history(session, state["messages"], io), _RUN: session.run}
+
+    async def _after_agent(self, state: Any, io: IO) -> dict[str, Any] | None:
+        session = await self._session(get_config(), state, io)
+        return None if session.is_enclosed else {"messages": unprotected.restore_history(session, state)}
 
     async def _around_model(self, request: ModelRequest[Any], call: CallModel, io: IO) -> ModelResult:
-        config, state = get_config(), cast("dict[str, Any]", request.state)
-        session = self._session(config, state)
-        session.turn_id = turn_id(request)
-        unprotected.raise_if_blocked(session, state)
-        messages, rewritten = await scrub_strays(session, request, io)
-        if LATE_RESULTS not in state:  # With that key there is an approval layer, which has better answers.
-            messages = answer_open_calls(messages)
-        request = request.override(messages=messages, system_message=self._with_note(request.system_message))
-        # With no door to mask the tokens as they leave, they must not be streamed.
-        is_muted = self.apply_to_output and not session.is_inside
-        with _unstreamed(config) if is_muted else nullcontext():
-            response = await checked_response(session, request, call, mask_output=self.apply_to_output)
-        for message in response.result:
-            mark_scrubbed(message)
-        update = {**session.vault.unsaved(state.get(VAULT)), **({"messages": rewritten} if rewritten else {})}
-        return with_update(response, update)
+        config = get_config()
+        session = await self._session(config, request.state, io)
+        if self.apply_to_output and not session.is_enclosed:  # Nothing would mask the tokens as they leave.
+            config = {**config, "tags": [*config.get("tags", []), TAG_NOSTREAM]}
+        masker = RequestMasker(session)
+        masked = await masker.masked(request, io)
+        if (closed := close_open_calls(masked.messages)) is not masked.messages:
+            masked = cast("MaskedRequest", masked.override(messages=closed))
+        with checking_requests(session, config, request.state):
+            response = await checked_response(session, masked, call, io, mask_output=self.apply_to_output)
+        response = replace(response, result=await session.ascrub(response.result, "middleware", io))
+        await session.save(
+            io, is_at_rest=not any(getattr(m, "tool_calls", None) for m in response.result[-1:])
+        )
+        stored = (
+            [masker.replaced[id(m)][1] for m in request.state["messages"] if id(m) in masker.replaced]
+            if masker.replaced
+            else []
+        )
+        return with_update(response, {"messages": stored} if stored else {})
 
     async def _around_tool(self, request: ToolCallRequest, call: CallTool, io: IO) -> ToolResult:
-        config = request.runtime.config
-        session = self._session(config, request.state)
-        session.turn_id = turn_id(request)
-        access = self._access(request.tool) if request.tool else "neither"
-        # Before the layers inside, so that nobody is asked to approve a call that will be refused.
-        if refused := refusal(session, access, request.tool_call, request.tool):
+        session = await self._session(request.runtime.config, request.state, io)
+        author = next((m for m in reversed(request.state["messages"]) if m.type == "ai"), None)
+        if author is not None and session.vault.is_clean(author):
+            session.trust(author)  # It may be from an earlier run, which paused.
+        guarded = GuardedCall(session, self._access)
+        # Before the middleware inside, so that nobody is asked to approve a call that will be refused.
+        if refused := guarded.refusal(request.tool_call, request.tool):
             return refused
-        if request.tool:
-            checked = repr(request.tool_call["args"])
-            guarded = GuardedTool.around(
-                request.tool, access=access, checked=checked, session=lambda: session
-            )
-            request = request.override(tool=guarded)
         try:
-            result = await call(request)
+            result = await call(guarded.guarded(request))
         except GraphInterrupt:
-            await save_aside(session.vault.unsaved(request.state.get(VAULT)), request, io)
+            await session.save(io, is_at_rest=True)
             raise
-        if not all(map(is_scrubbed, messages_in(result))):
-            result = await scrub_result(session, result, io)
-        return with_vault(result, session.vault.unsaved(request.state.get(VAULT)))
+        result = await session.ascrub(result, "middleware", io)
+        await session.save(io)
+        return cast("ToolResult", result)
 
-    def _with_note(self, system: SystemMessage | None) -> SystemMessage:
-        if system is None:
-            return self._note
-        if isinstance(prompt := system.content, str):
-            return system.model_copy(update={"content": f"{prompt}\n\n{SYSTEM_NOTE}"})
-        return system.model_copy(update={"content": [*prompt, {"type": "text", "text": SYSTEM_NOTE}]})
-
-    def _access(self, tool: BaseTool) -> Access:
-        if delegates(tool) and tool.name not in self._revealed:
+    def _access(self, name: str, tool: BaseTool | None) -> Access:
+        if tool is not None and delegates(tool) and name not in self._revealed:
             return "placeholders"
-        for name in (tool.name, "*"):
-            if name in self._kept:
+        for listed in (name, "*"):
+            if listed in self._kept:
                 return "placeholders"
-            if name in self._revealed:
+            if listed in self._revealed:
                 return "values"
         return "neither"
 
 
-def _unstreamed(config: RunnableConfig) -> AbstractContextManager[None]:
-    return ambient({**config, "tags": [*config.get("tags", []), TAG_NOSTREAM]})
+def _thread_of(config: RunnableConfig) -> str | None:
+    thread = config.get("configurable", {}).get("thread_id")
+    return None if thread is None else str(thread)
+
+
+def _in_turn(session: Session, state: Any) -> Session:
+    messages = state.get("messages") if isinstance(state, dict) else None
+    if isinstance(messages, list) and (start := turn_start(messages)) >= 0:
+        session.turn_id = messages[start].id
+    return session

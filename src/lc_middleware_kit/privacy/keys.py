@@ -2,6 +2,7 @@
 
 import hmac
 import os
+import re
 import secrets
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
@@ -16,6 +17,11 @@ KEY_VARIABLE = "LC_KIT_PII_KEY"
 
 _FORMAT = "1"
 _NONCE_BYTES = 12
+_SHORTEST_KEY = 32
+# What secret managers and shells leave behind when they have not been run.
+_REFERENCE = re.compile(
+    r"[a-z][\w+.-]*://|arn:aws|projects/[^/]+/secrets/|vault:|@Microsoft\.KeyVault\(|\$[{(]|\{\{|\$[A-Z_]+$|<.*>$"
+)
 
 
 class Keyring:
@@ -30,6 +36,18 @@ class Keyring:
         if not texts or not all(isinstance(text, str) and text.strip() for text in texts):
             raise ConfigurationError(
                 "key must be a non-empty string, or a list of them with the newest first."
+            )
+        is_reference = _REFERENCE.match(newest := texts[0].strip())
+        if is_reference or len(newest) < _SHORTEST_KEY:
+            fault = (
+                "a reference that was not resolved"
+                if is_reference
+                else f"under {_SHORTEST_KEY} characters long"
+            )
+            raise ConfigurationError(
+                f"{KEY_VARIABLE if key is None else 'key'} is {fault}, so anyone could guess it. Make a key "
+                'with: python -c "import secrets; print(secrets.token_urlsafe(32))". '
+                "Threads that were sealed under this one still open with key=[new, old]."
             )
         self._ciphers = [AESGCM(_derive(text, b"vault")) for text in texts]
         self._hash_key = _derive(texts[0], b"placeholders")

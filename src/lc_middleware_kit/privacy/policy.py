@@ -4,16 +4,19 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Literal, get_args
 
-from lc_middleware_kit._core.options import Names, names
+from xxhash import xxh3_128_intdigest
+
+from lc_middleware_kit._concurrency.lru import LRUCache
+from lc_middleware_kit._options import Names, names
+from lc_middleware_kit._placeholders import loose_pattern, masked, redacted
 from lc_middleware_kit.detection import PII_TYPES, Finding, KnownValues, Recognizer, Scanner
 from lc_middleware_kit.errors import ConfigurationError
+from lc_middleware_kit.privacy.links import TrustedHosts
 
 Action = Literal["pseudonymize", "redact", "mask", "block", "ignore"]
 
 _GONE_FOR_GOOD = ("my_number", "credit_card")
-# What a model may make of a placeholder: one of ours, cut or garbled, or six capitals that are no word.
-_WORD = r"[B-DF-HJ-NP-TV-Z]{0,2}(?:[AEIOU]{1,2}[B-DF-HJ-NP-TV-Z]{1,2}){1,3}[AEIOUY]?(?![A-Z0-9])"
-_CODE_LIKE = rf"[a-z0-9][0-9][a-z0-9]{{2}}|(?-i:(?!{_WORD})[A-Z0-9]{{6}}(?![A-Za-z0-9]))"
+_TEXTS_REMEMBERED = 4_096
 
 
 class Policy:
@@ -27,6 +30,7 @@ class Policy:
         allow: Names,
         recognizers: Sequence[Recognizer],
         unscannable: str,
+        trusted_hosts: Names,
     ) -> None:
         if not isinstance(actions, Mapping | None):
             raise ConfigurationError('policy maps types to actions, as in {"email": "redact"}.')
@@ -51,13 +55,21 @@ class Policy:
         self.allowed = KnownValues()
         for value in names("allow", allow):
             self.allowed.add(value, "allowed")
-        kinds = "|".join(re.escape(name.upper()) for name in types)
-        self._stand_in = re.compile(
-            rf"(?:{kinds})_(?:{_CODE_LIKE})|(?:REDACTED|MASKED)_(?:{kinds})", re.IGNORECASE
-        )
+        self.trusted_hosts = TrustedHosts(trusted_hosts)
+        self._stand_in = loose_pattern(types)
+        self._found: LRUCache[int, list[Finding]] = LRUCache(_TEXTS_REMEMBERED)
 
-    def find(self, text: str, label: str | None) -> list[Finding]:
-        return self._scanner.scan(text, label=label)
+    def find(self, texts: list[str], label: str | None) -> list[list[Finding]]:
+        """The findings in each value of one field."""
+        if len(texts) > 1:
+            return self._scanner.scan_column(texts, label=label)
+        return [self._scanner.scan(texts[0], label=label)]
+
+    def find_again(self, text: str) -> list[Finding]:
+        """The findings in a text that is likely to come back, as a prompt does."""
+        key = xxh3_128_intdigest(text.encode(errors="surrogatepass"))
+        found = self._found.get(key)
+        return self._found.setdefault(key, self._scanner.scan(text)) if found is None else found
 
     def action(self, finding: Finding, *, typed: bool) -> Action:
         """What to do with a finding. `typed` says that a person typed the text."""
@@ -73,10 +85,10 @@ class Policy:
 def mark(pii_type: str, value: str, action: Action) -> str:
     """What stands for a value that is gone for good."""
     if action != "mask":
-        return f"[REDACTED_{pii_type.upper()}]"
+        return redacted(pii_type)
     digits = re.findall(r"\d", value)
     is_long_number = len(digits) >= 10 and pii_type not in ("email", "address")
-    return f"[MASKED_{pii_type.upper()} ****{''.join(digits[-4:]) if is_long_number else ''}]"
+    return masked(pii_type, "".join(digits[-4:]) if is_long_number else "")
 
 
 def _check(option: str, given: Iterable[str], known: Collection[str]) -> None:

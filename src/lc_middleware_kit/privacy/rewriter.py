@@ -1,34 +1,45 @@
 """Rewrites every string in messages, content blocks and plain data. What is unchanged is not copied."""
 
 import re
+import sys
 from base64 import b64decode, b64encode
 from collections import deque
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, fields, is_dataclass
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from ipaddress import IPv4Address, IPv6Address
+from numbers import Integral
 from operator import is_
 from pathlib import PurePath
-from typing import Any
+from typing import Any, cast
 from uuid import UUID
 
 from langchain_core.messages import BaseMessage
 from langgraph.types import Send
 from pydantic import AnyUrl, BaseModel
 
-from lc_middleware_kit._core.notes import NOTES
-from lc_middleware_kit._core.repair import is_thinking
-from lc_middleware_kit.privacy.vault import VAULT
+from lc_middleware_kit._graph.state import KEY_PREFIX
+from lc_middleware_kit._messages.metadata import METADATA_KEY
+from lc_middleware_kit._messages.thinking import drop_thinking, is_thinking
+from lc_middleware_kit.privacy.objects import is_pandas
 
-_INERT = (type(None), bool, Enum, UUID, time, timedelta, IPv4Address, IPv6Address)
-_WRITTEN_AS_TEXT = (str, int, float, Decimal, date, PurePath, AnyUrl)
-_KIT_KEYS = frozenset({VAULT, NOTES})
-THOUGHTS = frozenset({"reasoning", "reasoning_content", "reasoning_details"})
-"""Where some providers put thinking, in `additional_kwargs`."""
-_KEPT_EXTRAS = THOUGHTS | {NOTES, "token_usage", "usage", "__gemini_function_call_thought_signatures__"}
+_INERT = (type(None), bool, Enum, UUID, time, timedelta)
+_SCALARS = (Integral, float, Decimal, date, PurePath, AnyUrl, IPv4Address, IPv6Address)
+# Where some providers put thinking, in `additional_kwargs`.
+_THOUGHTS = frozenset({"reasoning", "reasoning_content", "reasoning_details"})
+_KEPT_EXTRAS = _THOUGHTS | {
+    METADATA_KEY,
+    "token_usage",
+    "usage",
+    "model_name",
+    "model_provider",
+    "finish_reason",
+    "__gemini_function_call_thought_signatures__",
+}
 _BLOCK_STRUCTURE = frozenset(
     {"type", "index", "tool_use_id", "call_id", "mime_type", "media_type", "cache_control"}
     | {"signature", "encrypted_content", "encrypted_index"}
@@ -46,10 +57,21 @@ _DATA_URL = re.compile(r"data:([^,]*);base64,")
 
 @dataclass(slots=True)
 class Rewriter:
-    """Applies `text` to every string, with its field's name, and `opaque` to what cannot be read."""
+    """Walks any data. A field's label is its key, after that of its parent: `Account.Name`.
 
-    text: Callable[[str, str | None], str]
+    Attributes:
+        text: Applied to every string, with its label.
+        opaque: Applied to what cannot be read.
+        scalar: Applied to numbers, dates and the like, with their labels.
+        message: Applied to every message, in place of `sent` and `extras`.
+    """
+
+    text: Callable[[str, str | None], Any]
     opaque: Callable[[Any], Any] = lambda value: value
+    scalar: Callable[[Any, str | None], Any] = lambda value, _: value
+    message: Callable[["Rewriter", BaseMessage], BaseMessage] = lambda self, given: self.extras(
+        self.sent(given)
+    )
 
     def value(self, value: Any, label: str | None = None) -> Any:
         # The common types come first, by identity: `isinstance` is slow on abstract and pydantic classes.
@@ -57,38 +79,46 @@ class Rewriter:
         if kind is str:
             return self.text(value, label)
         if kind is dict:
-            return self._mapping(value)
+            return self._mapping(value, parent=label)
         if kind is list:
             return self._each(value, lambda item: self.value(item, label))
         if BaseMessage in kind.__mro__:
-            return self._message(value)
+            return self.message(self, value)
         if isinstance(value, _INERT):
             return value
         if isinstance(value, tuple | list | set | frozenset | deque):
-            items = [self.value(item, label) for item in value]
+            labels = getattr(value, "_fields", [label] * len(value))
+            items = list(map(self.value, value, labels))
             return value if all(map(is_, items, value)) else getattr(value, "_make", kind)(items)
-        if isinstance(value, _WRITTEN_AS_TEXT):
-            written = str(value).removesuffix(".0")
-            return value if (rewritten := self.text(written, label)) is written else rewritten
-        return self._mapping(value) if isinstance(value, Mapping) else self._object(value)
+        if isinstance(value, str):
+            return self.text(value, label)
+        if isinstance(value, _SCALARS):
+            return self.scalar(value, label)
+        return (
+            self._mapping(value, parent=label) if isinstance(value, Mapping) else self._object(value, label)
+        )
 
-    def _message(self, message: BaseMessage) -> BaseMessage:
+    def sent(self, message: BaseMessage) -> BaseMessage:
+        """Rewrite what a provider is sent of a message."""
         old = vars(message)
         new = {"content": self._content(old["content"])}
-        if old["name"] and old["type"] != "tool":
-            new["name"] = self.text(old["name"], "name" if old["type"] == "human" else None)
+        if old["name"] and old["type"] == "human":
+            new["name"] = self.text(old["name"], "name")
         for field in ("tool_calls", "invalid_tool_calls"):
             if old.get(field):
                 new[field] = self._each(old[field], lambda call: self._mapping(call, _CALL_STRUCTURE))
-        for field in ("additional_kwargs", "response_metadata"):
-            if old[field] and not _KEPT_EXTRAS.issuperset(old[field]):
-                new[field] = self._mapping(old[field], _KEPT_EXTRAS)
+        if old["additional_kwargs"]:
+            new["additional_kwargs"] = self._mapping(old["additional_kwargs"], _KEPT_EXTRAS)
+        return _updated(message, new)
+
+    def extras(self, message: BaseMessage) -> BaseMessage:
+        """Rewrite what is only stored with a message."""
+        old, new = vars(message), {}
+        if not _KEPT_EXTRAS.issuperset(old["response_metadata"]):
+            new["response_metadata"] = self._mapping(old["response_metadata"], _KEPT_EXTRAS)
         if old.get("artifact") is not None:
             new["artifact"] = self.value(old["artifact"])
-        for field, value in new.items():
-            if value is not old[field]:
-                return message.model_copy(update=new)
-        return message
+        return _updated(message, new)
 
     def _content(self, content: Any) -> Any:
         if type(content) is str:
@@ -139,25 +169,30 @@ class Rewriter:
     def _mapping(
         self,
         mapping: Mapping[Any, Any],
-        keep: frozenset[str] = _KIT_KEYS,
+        keep: frozenset[str] = frozenset(),
         nested: Callable[[Any], Any] | None = None,
+        parent: str | None = None,
     ) -> Any:
         new = {}
         for key, item in mapping.items():
-            if key in keep:
+            if key in keep or (type(key) is str and key.startswith(KEY_PREFIX)):
                 new[key] = item
             elif nested and key in ("content", "output"):
                 new[key] = nested(item)
             else:
-                label = key if isinstance(key, str) else None
-                new[key if label and _FIELD_NAME.fullmatch(label) else self.value(key)] = self.value(
-                    item, label
-                )
+                is_field = isinstance(key, str) and _FIELD_NAME.fullmatch(key)
+                new[key if is_field else self.value(key)] = self.value(item, _label(parent, key))
         return (
             mapping if all(map(is_, new, mapping)) and all(map(is_, new.values(), mapping.values())) else new
         )
 
-    def _object(self, value: Any) -> Any:
+    def _object(self, value: Any, label: str | None) -> Any:
+        if isinstance(value, bytes):
+            with suppress(UnicodeDecodeError):
+                new = self.text(text := value.decode(), label)
+                return value if new is text else str(new).encode()
+        if is_pandas(value, "DataFrame", "Series", "Index"):
+            return self._pandas(value, label)
         if isinstance(value, BaseModel):
             old = dict(value)
         elif is_dataclass(value) and not isinstance(value, type):
@@ -166,7 +201,11 @@ class Rewriter:
             old = {"arg": value.arg}
         else:
             return self.opaque(value)
-        changes = {name: new for name, item in old.items() if (new := self.value(item, name)) is not item}
+        changes = {
+            name: new
+            for name, item in old.items()
+            if (new := self.value(item, _label(label, name))) is not item
+        }
         if not changes:
             return value
         if isinstance(value, BaseModel):
@@ -176,18 +215,69 @@ class Rewriter:
             object.__setattr__(duplicate, name, new)  # It may be frozen.
         return duplicate
 
+    def _pandas(self, value: Any, label: str | None) -> Any:
+        """A frame is rewritten a column at a time, under the column's name."""
+        if is_pandas(value, "DataFrame"):
+            names, old = list(value.columns), [column.tolist() for _, column in value.items()]
+        else:
+            names, old = [value.name], [value.tolist()]
+        new = [self.value(cells, _label(label, name)) for name, cells in zip(names, old, strict=True)]
+        if is_pandas(value, "Index"):
+            return value if new[0] is old[0] else sys.modules["pandas"].Index(new[0], name=value.name)
+        index = self._pandas(value.index, None)
+        if index is value.index and all(map(is_, new, old)):
+            return value
+        if is_pandas(value, "Series"):
+            return type(value)(new[0], index, name=value.name)
+        frame = value.set_axis(index).copy()
+        for position, cells in enumerate(new):
+            if cells is not old[position]:
+                frame.isetitem(position, type(value)({0: cells}, index)[0].array)
+        return frame
+
     @staticmethod
     def _each(items: list[Any], rewrite: Callable[[Any], Any]) -> list[Any]:
         new = [rewrite(item) for item in items]
         return items if all(map(is_, new, items)) else new
 
 
-def strings_in(value: Any) -> list[str]:
+def _label(parent: str | None, key: object) -> str | None:
+    """The rows of a table may have numbers for keys, and then its column is still their label."""
+    if not isinstance(key, str) or key.isdecimal():
+        return parent
+    return f"{parent.rpartition('.')[2]}.{key}" if parent else key
+
+
+def _updated(message: BaseMessage, new: dict[str, Any]) -> BaseMessage:
+    for field, value in new.items():
+        if value is not vars(message)[field]:
+            return message.model_copy(update=new)
+    return message
+
+
+def strings_in(value: Any, walk: Callable[[Rewriter, Any], Any] = Rewriter.value) -> list[str]:
     found: list[str] = []
 
     def collect(text: str, label: str | None) -> str:
         found.append(text)
         return text
 
-    Rewriter(collect).value(value)
+    walk(Rewriter(collect), value)
     return found
+
+
+def thoughts_in(message: BaseMessage) -> list[Any]:
+    """The readable thinking of a message, which a rewriter leaves alone."""
+    blocks: list[Any] = (
+        list(filter(is_thinking, message.content)) if isinstance(message.content, list) else []
+    )
+    return [
+        *(block.get("thinking") or block.get("reasoning") or block.get("summary") or "" for block in blocks),
+        *(value for key, value in message.additional_kwargs.items() if key in _THOUGHTS),
+    ]
+
+
+def without_thoughts(message: Any) -> BaseMessage:
+    extras = {key: value for key, value in message.additional_kwargs.items() if key not in _THOUGHTS}
+    content = kept[0].content if (kept := drop_thinking([message])) else ""
+    return cast("BaseMessage", message.model_copy(update={"content": content, "additional_kwargs": extras}))

@@ -1,172 +1,308 @@
-"""Takes the values out of one piece of input, tool output or model output."""
+"""Takes the values out of one piece of input, tool output, middleware's text or model output."""
 
 import json
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from datetime import date, datetime
+from decimal import Decimal
+from functools import cached_property, partial
+from html import unescape
+from numbers import Integral
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
+from langchain_core.messages import BaseMessage
+
+from lc_middleware_kit._messages.text import Edit, splice, well_formed
 from lc_middleware_kit.detection import Finding, TextTooLongError
 from lc_middleware_kit.privacy.errors import UNSCANNABLE, PIIDetectionError, Source
+from lc_middleware_kit.privacy.links import keep_links, links_in
+from lc_middleware_kit.privacy.objects import WITHHELD
 from lc_middleware_kit.privacy.policy import Action, Policy, mark
-from lc_middleware_kit.privacy.rewriter import Rewriter
-from lc_middleware_kit.privacy.vault import Vault, splice
+from lc_middleware_kit.privacy.rewriter import Rewriter, thoughts_in, without_thoughts
+from lc_middleware_kit.privacy.vault import Vault
 
 _OUTCOMES = {"pseudonymize": "pseudonymized", "redact": "redacted", "mask": "masked"}
 _JSON_STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"')
-_UNICODE_ESCAPES = re.compile(r"(?:\\+u[0-9a-fA-F]{4})+")
+_JSON_NUMBER = re.compile(r"-?[0-9][0-9.eE+]*+(?=\s*[,\]}])")
+_ESCAPE = re.compile(r"\\|%[0-9A-Fa-f]{2}|&#?\w+;")
+_DOUBLED_BACKSLASHES = re.compile(r"\\+(?=u[0-9a-fA-F]{4})")
 # After a Mr. To or a Ms. May, "to" and "may" are still words.
 _SHORT_WORD = re.compile(r"[a-z]{1,3}")
-_BACKSLASHES = re.compile(r"\\+")
+_SHORT_VALUE = 6
 
 
-class _Hit(NamedTuple):
+class Hit(NamedTuple):
     start: int
     end: int
     type: str
     action: Action
 
 
+class _Text(NamedTuple):
+    text: str
+    label: str | None = None
+    python_type: str = ""
+
+
 class Scrubber:
     """Scans all before it replaces any, so a block keeps nothing, and a value found late is masked early.
 
-    An answer to an interrupt (`is_answer`) may send back values that its author was shown, which are
-    never blocked or destroyed.
+    Args:
+        policy: What to find, and what to do with it.
+        vault: Where values go.
+        source: Who wrote the text. Middleware may hand on messages that are clean already.
+        passed: Strings that have passed the guard, and need no scan.
+        trusted: Texts that a model wrote or is sent anyway. A value that stands in one is left.
+        is_answer: It answers an interrupt, and may send back values that its author was shown.
 
     Attributes:
         counts: How many values of each type met each outcome.
+        results: Each string, as it came out.
     """
 
-    def __init__(self, policy: Policy, vault: Vault, source: Source, *, is_answer: bool = False) -> None:
-        self.source = source
+    def __init__(
+        self,
+        policy: Policy,
+        vault: Vault,
+        source: Source,
+        *,
+        passed: Collection[str] = (),
+        trusted: Iterable[str] = (),
+        is_answer: bool = False,
+    ) -> None:
         self.counts: Counter[tuple[str, str]] = Counter()
+        self.results: list[str] = []
         self._policy = policy
         self._vault = vault
-        self._value: Any = None
-        self._texts: dict[tuple[str, str | None], bool] = {}
-        self._has_opaque = False
+        self._source = source
+        self._passed = passed
+        self._trusted = trusted
         self._is_answer = is_answer
+        self._value: Any = None
+        self._texts: dict[_Text, bool] = {}
+        self._new: dict[_Text, str] = {}
+        self._messages: list[BaseMessage] = []
+        self._has_opaque = self._has_changed = False
 
     def read(self, value: Any, *, typed: Iterable[Any] = ()) -> int:
-        """Note the strings in any data, and return about how much work they are, in characters.
+        """Collect the strings in any data, and return about how much work they are, in characters.
 
         `typed` lists the parts of the data that a person typed, which `block_input` covers.
         """
         self._value = value
         for part in typed:
-            Rewriter(partial(self._note, typed=True)).value(part)
-        Rewriter(self._note, self._note_opaque).value(value)
-        return sum(len(text) + 50 for text, _ in self._texts)
+            collect = partial(self._collect, typed=True)
+            Rewriter(collect, scalar=collect).value(part)
+        Rewriter(self._collect, self._collect_opaque, self._collect, self._collect_message).value(value)
+        return sum(len(item.text) + 50 for item in self._texts)
 
     def scrub(self) -> Any:
         """What was read, with its values taken out."""
-        if self._has_opaque and self.source == "input" and not self._policy.allows_unscannable:
+        if self._has_opaque and self._source == "input" and not self._policy.allows_unscannable:
             self._block(UNSCANNABLE, [])
-        found = {key: self._inspect(*key, typed) for key, typed in self._texts.items()}
-        for (text, _), hits in found.items():
-            for hit in hits or ():
-                if hit.action == "pseudonymize":
-                    self._placeholder(text, hit)
-        new = {
-            key: clean for key, hits in found.items() if (clean := self._replace(key[0], hits)) is not key[0]
-        }
-        if not new and not self._has_opaque:
+        found = {item: self._decide(item, findings) for item, findings in self._findings()}
+        # All values enter the vault first, so that each is known wherever else it stands.
+        written = {item: self._replace(item, hits) for item, hits in found.items() if hits != []}
+        for item, hits in found.items():
+            known = self._with_known(item.text, hits) if hits is not None else None
+            if known != hits:
+                written[item] = self._replace(item, known)
+            self._count(known)
+            if (new := well_formed(written.get(item, item.text))) is not item.text:
+                self._new[item] = new
+            self.results.append(new)
+        if not self._new and not self._has_opaque:
+            for message in self._messages:
+                self._vault.mark_clean(message)
             return self._value
-        return Rewriter(lambda text, label: new.get((text, label), text), self._withhold).value(self._value)
+        return Rewriter(self._write, self._withhold, self._write, self._write_message).value(self._value)
 
-    def edits(self, text: str) -> Iterator[tuple[int, int, str]]:
-        """The start, end and stand-in of each value in one text."""
-        return self._edits(text, self._inspect(text, None, typed=False) or [])
+    def hits(self, text: str) -> list[Hit]:
+        """The values in one text. Nothing is added to the vault."""
+        return self._with_known(text, self._decide(_Text(text), self._policy.find_again(text)) or [])
 
-    def _note(self, text: str, label: str | None, typed: bool = False) -> str:
-        self._texts.setdefault((text, label), typed)
-        return text
+    def _collect(self, value: Any, label: str | None, typed: bool = False) -> Any:
+        if (item := _text_of(value, label)).text not in self._passed:
+            self._texts.setdefault(item, typed)
+        return value
 
-    def _note_opaque(self, value: Any) -> Any:
+    def _collect_opaque(self, value: Any) -> Any:
         self._has_opaque = True
         return value
 
-    def _inspect(self, text: str, label: str | None, typed: bool) -> list[_Hit] | None:
-        """None for a tool's text that is too long to scan."""
-        try:
-            findings = self._unless_allowed(text, self._policy.find(text, label))
-        except TextTooLongError:
-            if self.source != "tool":
-                raise
+    def _collect_message(self, rewriter: Rewriter, message: BaseMessage) -> BaseMessage:
+        if self._source != "middleware" or not self._vault.is_clean(message):
+            self._messages.append(rewriter.sent(message))
+            rewriter.value(thoughts_in(message))
+        return rewriter.extras(message)
+
+    def _write(self, value: Any, label: str | None) -> Any:
+        return self._new.get(_text_of(value, label), value)
+
+    def _write_message(self, rewriter: Rewriter, message: BaseMessage) -> BaseMessage:
+        new = message
+        if self._source != "middleware" or not self._vault.is_clean(message):
+            new, thoughts = rewriter.sent(message), thoughts_in(message)
+            # Thinking cannot be edited, and is valid only after the history that it was made for.
+            if thoughts and (self._has_changed or rewriter.value(thoughts) is not thoughts):
+                new = without_thoughts(new)
+            self._has_changed |= new is not message
+            self._vault.mark_clean(new)
+        return rewriter.extras(new)
+
+    def _withhold(self, value: Any) -> Any:
+        # In state, middleware keeps handles that no checkpoint or model gets. A content block is a dict.
+        is_handle = self._source == "middleware" and not isinstance(value, dict | bytes)
+        if is_handle or self._source == "output" or self._policy.allows_unscannable:
+            return value
+        self.counts[UNSCANNABLE, "withheld"] += 1
+        return WITHHELD
+
+    def _findings(self) -> Iterator[tuple[_Text, list[Finding] | None]]:
+        """Scan each text, and the values of one field together. None is a tool's text that is too long."""
+        columns: dict[object, list[_Text]] = {}
+        for item in self._texts:
+            columns.setdefault(item.label or item, []).append(item)
+        for items in columns.values():
+            try:
+                if self._source == "middleware" and items[0].label is None:
+                    yield items[0], self._policy.find_again(items[0].text)
+                else:
+                    found = self._policy.find([item.text for item in items], items[0].label)
+                    yield from zip(items, found, strict=True)
+            except TextTooLongError:
+                if self._source != "tool":
+                    raise
+                yield from ((item, None) for item in items)
+
+    def _decide(self, item: _Text, findings: list[Finding] | None) -> list[Hit] | None:
+        if findings is None:
             return None
-        hits = [hit for finding in findings for hit in self._decide(text, finding, typed)]
+        typed = self._texts.get(item, False)
+        hits = [
+            hit for f in self._unless_allowed(item.text, findings) for hit in self._hits(item.text, f, typed)
+        ]
         if blocked := [hit for hit in hits if hit.action == "block"]:
             self._block(blocked[0].type, [(h.start, h.end) for h in blocked if h.type == blocked[0].type])
         return hits
 
-    def _decide(self, text: str, finding: Finding, typed: bool) -> list[_Hit]:
+    def _hits(self, text: str, finding: Finding, typed: bool) -> list[Hit]:
         action = self._policy.action(finding, typed=typed)
         if self._is_answer and text[finding.start : finding.end] in self._vault:
             action = "pseudonymize"
         if action == "ignore":
             return []
-        if action == "pseudonymize" and self.source != "output":
-            return [
-                _Hit(*span, finding.type, action) for span in finding.parts or [(finding.start, finding.end)]
-            ]
+        if action == "pseudonymize" and self._source != "output":
+            return [Hit(*span, finding.type, action) for span in finding.parts or [finding[1:3]]]
         # A placeholder in the model's output would only be restored again.
         return [
-            _Hit(finding.start, finding.end, finding.type, "redact" if action == "pseudonymize" else action)
+            Hit(finding.start, finding.end, finding.type, "redact" if action == "pseudonymize" else action)
         ]
 
-    def _replace(self, text: str, found: list[_Hit] | None) -> str:
-        if found is None:
-            self.counts[UNSCANNABLE, "withheld"] += 1
-            return "[withheld: too long to scan for personal data]"
-        return splice(text, self._edits(text, found))
-
-    def _edits(self, text: str, hits: list[_Hit]) -> Iterator[tuple[int, int, str]]:
+    def _with_known(self, text: str, hits: list[Hit]) -> list[Hit]:
+        """The hits, with the values that the vault knows from elsewhere."""
         known = [f for f in self._vault.known_values(text) if not _SHORT_WORD.fullmatch(text, f.start, f.end)]
-        if known := self._unless_allowed(text, known):
-            action: Action = "redact" if self.source == "output" else "pseudonymize"
-            hits = _merged(hits, [_Hit(item.start, item.end, item.type, action) for item in known])
-        numbers = _json_numbers(text, hits) if self.source == "tool" else ()
-        for hit in hits:
-            self.counts[hit.type, _OUTCOMES[hit.action]] += 1
-            if hit.action == "pseudonymize":
-                stand_in = self._placeholder(text, hit)
-            else:
-                stand_in = mark(hit.type, text[hit.start : hit.end], hit.action)
-            yield hit.start, hit.end, f'"{stand_in}"' if hit.start in numbers else stand_in
-
-    def _placeholder(self, text: str, hit: _Hit) -> str:
-        value = text[hit.start : hit.end]
-        if self.source == "tool" and "\\" in value:
-            # The escapes belong to the tool's JSON: the name in it is still the one that the user typed.
-            value = _UNICODE_ESCAPES.sub(
-                lambda run: json.loads(_BACKSLASHES.sub(r"\\", f'"{run[0]}"')), value
-            )
-        return self._vault.placeholder(hit.type, value)
+        if not (known := self._unless_allowed(text, known)):
+            return hits
+        action: Action = "redact" if self._source == "output" else "pseudonymize"
+        return _merged(hits, [Hit(item.start, item.end, item.type, action) for item in known])
 
     def _unless_allowed(self, text: str, findings: list[Finding]) -> list[Finding]:
-        if not findings or not (allowed := self._policy.allowed.find(text)):
+        if findings and (allowed := self._policy.allowed.find(text)):
+            starts = [span.start for span in allowed]
+            findings = [
+                f for f in findings if (i := bisect_right(starts, f.start)) == 0 or allowed[i - 1].end < f.end
+            ]
+        if not findings or not self._trusted_text:
             return findings
-        starts = [span.start for span in allowed]
-        return [
-            f for f in findings if (i := bisect_right(starts, f.start)) == 0 or allowed[i - 1].end < f.end
-        ]
+        return [finding for finding in findings if not _stands_in(self._trusted_text, text, finding)]
 
-    def _withhold(self, value: Any) -> Any:
-        if self.source == "output" or self._policy.allows_unscannable:
-            return value
-        self.counts[UNSCANNABLE, "withheld"] += 1
-        return "[withheld: content that cannot be scanned for personal data]"
+    @cached_property
+    def _trusted_text(self) -> str:
+        return "\0".join(self._trusted)
+
+    def _replace(self, item: _Text, hits: list[Hit] | None) -> str:
+        """The text with a stand-in for each hit. The vault learns the values, and how to write them back."""
+        text = item.text
+        if hits is None:
+            return "[withheld: too long to scan for personal data]"
+        if item.python_type:
+            hits = [hits[0]._replace(start=0, end=len(text))]
+        numbers = _json_numbers(text, hits) if self._source != "input" else {}
+        hits = [hit._replace(end=numbers.get(hit.start, hit.end)) for hit in hits] if numbers else hits
+        in_links = {edit[0] for link in links_in(text, [(*h[:2], "") for h in hits]) for edit in link.edits}
+        edits: list[Edit] = []
+        written: list[Edit] = []
+        shift, is_exact = 0, True
+        for start, end, pii_type, action in hits:
+            value = as_written = text[start:end]
+            if action != "pseudonymize":
+                stand_in = mark(pii_type, value, action)
+            else:
+                if start in in_links or (self._source != "input" and pii_type != "secret"):
+                    value = _unescaped(value)
+                python_type = type(json.loads(value)).__name__ if start in numbers else item.python_type
+                stand_in = self._vault.placeholder(pii_type, value, python_type)
+            stand_in = f'"{stand_in}"' if start in numbers else stand_in
+            if action == "pseudonymize":
+                written.append((start + shift, start + shift + len(stand_in), as_written))
+                is_exact &= start in in_links or (value == as_written and start not in numbers)
+            edits.append((start, end, stand_in))
+            shift += len(stand_in) - (end - start)
+        masked = splice(text, edits)
+        if in_links:
+            keep_links(self._vault, masked, written)
+        if not is_exact:
+            self._vault.keep_original(masked, splice(masked, written))
+        return masked
+
+    def _count(self, hits: list[Hit] | None) -> None:
+        outcomes = [(hit.type, _OUTCOMES[hit.action]) for hit in hits or ()]
+        self.counts.update([(UNSCANNABLE, "withheld")] if hits is None else outcomes)
 
     def _block(self, pii_type: str, spans: list[tuple[int, int]]) -> None:
         self.counts[pii_type, "blocked"] += len(spans) or 1
-        raise PIIDetectionError(pii_type, self.source, spans)
+        raise PIIDetectionError(pii_type, self._source, spans)
 
 
-def _merged(found: list[_Hit], known: list[_Hit]) -> list[_Hit]:
+def _text_of(value: Any, label: str | None) -> _Text:
+    if isinstance(value, str):
+        return _Text(value, label)
+    kinds = (
+        ("int", Integral),
+        ("float", float),
+        ("Decimal", Decimal),
+        ("datetime", datetime),
+        ("date", date),
+    )
+    python_type = next((name for name, kind in kinds if isinstance(value, kind)), "")
+    return _Text(str(value).removesuffix(".0") if python_type == "float" else str(value), label, python_type)
+
+
+def _stands_in(trusted: str, text: str, found: Finding) -> bool:
+    """A short value counts only with its neighbours, or 青森 would vouch for 森."""
+    start, end = found.start, found.end
+    margin = 2 if end - start < _SHORT_VALUE else 0
+    windows = {text[max(start - margin, 0) : end], text[start : end + margin]}
+    return any(window in trusted for window in windows - {text[start:end]} or windows)
+
+
+def _unescaped(value: str) -> str:
+    """A value without the escapes of the JSON, URL or HTML that it stood in."""
+    if not _ESCAPE.search(value):
+        return value
+    with suppress(ValueError):
+        value = json.loads('"' + _DOUBLED_BACKSLASHES.sub(r"\\", value) + '"', strict=False)
+    return unescape(unquote(value))
+
+
+def _merged(found: list[Hit], known: list[Hit]) -> list[Hit]:
     """Both lists as one, covering all that either covers. Of two equal spans, the found one stays."""
-    merged: list[_Hit] = []
+    merged: list[Hit] = []
     for hit in sorted([*found, *known], key=lambda hit: (hit.start, -hit.end)):
         covered = merged[-1].end if merged else 0
         if hit.end > covered:
@@ -174,16 +310,15 @@ def _merged(found: list[_Hit], known: list[_Hit]) -> list[_Hit]:
     return merged
 
 
-def _json_numbers(text: str, hits: list[_Hit]) -> set[int]:
-    """The starts of the hits that are bare numbers in a JSON document, where a stand-in needs quotes."""
-    digits = [
-        hit for hit in hits if text[hit.start - 1] in ":,[ \t\n" and text[hit.start : hit.end].isdecimal()
-    ]
+def _json_numbers(text: str, hits: list[Hit]) -> dict[int, int]:
+    """The start and end of each hit that is a bare number in JSON, where a stand-in needs quotes."""
+    numbers = (_JSON_NUMBER.match(text, hit.start) for hit in hits if text[hit.start - 1] in ":,[ \t\n")
+    digits = [number.span() for number in numbers if number]
     if not digits:
-        return set()
+        return {}
     try:
         json.loads(text)
     except (ValueError, RecursionError):
-        return set()
+        return {}
     edges = [edge for string in _JSON_STRING.finditer(text) for edge in string.span()]
-    return {hit.start for hit in digits if edges and bisect_right(edges, hit.start) % 2 == 0}
+    return {start: end for start, end in digits if edges and bisect_right(edges, start) % 2 == 0}

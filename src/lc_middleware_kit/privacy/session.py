@@ -1,41 +1,69 @@
 """What the guard knows during one run. It travels in the run's config, so subagents share it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
-from zlib import crc32
 
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables import RunnableConfig
+from langchain_core.tools import BaseTool
 
-from lc_middleware_kit._core.io import BLOCKING, IO, finish
-from lc_middleware_kit._core.notes import annotate, notes
-from lc_middleware_kit._core.repair import drop_thinking, is_thinking
-from lc_middleware_kit._core.upstream import with_setting
+from lc_middleware_kit._concurrency.io import BLOCKING, IO, run_sync
+from lc_middleware_kit._graph.config import with_setting
+from lc_middleware_kit._messages.text import splice
 from lc_middleware_kit.log import Event, ExecutionLog
 from lc_middleware_kit.privacy.errors import Source
 from lc_middleware_kit.privacy.policy import Policy
-from lc_middleware_kit.privacy.rewriter import THOUGHTS, Rewriter, strings_in
+from lc_middleware_kit.privacy.restorer import Restorer
+from lc_middleware_kit.privacy.rewriter import strings_in, thoughts_in
 from lc_middleware_kit.privacy.scrubber import Scrubber
 from lc_middleware_kit.privacy.vault import Vault
+from lc_middleware_kit.privacy.vault_store import VaultStore
 
 # LangGraph keeps keys that begin with two underscores out of metadata and checkpoints.
 _CONFIG_KEY = "__lc_kit_privacy"
 # Some milliseconds of scanning. Less is not worth a thread.
-_LONG_TEXT = 10_000
+_LONG_TEXT = 3_000
 
 
-@dataclass(repr=False)
-class Shared:
-    """The open vault, and each structured response of this run, masked and real."""
+@dataclass(frozen=True, eq=False)
+class Constants:
+    """The system prompt and the tools that an agent was built with, which are sent as they are."""
+
+    prompt: list[str]
+    tools: Mapping[int, BaseTool | dict[str, Any]]  # By `id`.
+
+    def texts(self) -> Iterator[str]:
+        yield from self.prompt
+        for tool in self.tools.values():
+            yield f"{tool.name} {tool.description}" if isinstance(tool, BaseTool) else str(tool)
+
+
+@dataclass(repr=False, eq=False)
+class RunState:
+    """What the guards of one run share.
+
+    Attributes:
+        constants: Those of each protected agent in the run.
+        model_written: The strings in this run's replies.
+        passed: Those, and the strings that have been scrubbed.
+        structured: Each structured response, masked and real.
+        refusal: Without `protect`, why the input was removed. A node can remove it or raise, but not both.
+    """
 
     vault: Vault
+    store: VaultStore | None
+    constants: list[Constants] = field(default_factory=list)
+    model_written: list[str] = field(default_factory=list)
+    passed: set[str] = field(default_factory=set)
     structured: list[tuple[Any, Any]] = field(default_factory=list)
+    refusal: Exception | None = None
 
     @staticmethod
-    def of(config: RunnableConfig) -> "Shared | None":
-        shared = config.get("configurable", {}).get(_CONFIG_KEY)
-        return shared if isinstance(shared, Shared) else None
+    def of(config: RunnableConfig) -> "RunState | None":
+        run = config.get("configurable", {}).get(_CONFIG_KEY)
+        return run if isinstance(run, RunState) else None
 
     def added_to(self, config: RunnableConfig) -> RunnableConfig:
         return with_setting(config, _CONFIG_KEY, self)
@@ -46,108 +74,81 @@ class Session:
     """One guard's view of a run.
 
     Attributes:
-        is_inside: The run was let in by `protect` or by a guarded tool, which does the restoring.
+        is_enclosed: The run was started by `protect` or by a guarded tool, which restores its output.
     """
 
     policy: Policy
     log: ExecutionLog
-    shared: Shared
-    is_inside: bool
+    run: RunState
+    is_enclosed: bool
     thread_id: str | None
     turn_id: str | None = None
 
     @property
     def vault(self) -> Vault:
-        return self.shared.vault
+        return self.run.vault
 
-    def restore(self, value: Any) -> Any:
-        vault = self.vault
-        return Rewriter(lambda text, _: vault.restore(text)).value(value) if vault else value
+    @property
+    def restorer(self) -> Restorer:
+        return Restorer(self.vault, self.policy.trusted_hosts)
 
     def restore_state(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """Restore state, or an update to it."""
-        restored = dict(self.restore(values))
-        for masked, real in self.shared.structured:
+        restored = dict(self.restorer.data(values))
+        for masked, real in self.run.structured:
             if values.get("structured_response") == masked:
                 restored["structured_response"] = real
         return restored
 
     def has_lost_values(self, value: Any) -> bool:
         """Whether data holds a mark, or an unknown or broken placeholder, which nothing can restore."""
-        rests = map(self.vault.without_placeholders, strings_in(value))
-        return any(self.policy.has_stand_in(rest) or self.vault.has_code_in(rest) for rest in rests)
+        vault = self.vault
+        rests = (
+            splice(text, ((a, b, " ") for a, b, _ in vault.placeholders_in(text)))
+            for text in strings_in(value)
+        )
+        return any(self.policy.has_stand_in(rest) or vault.has_code_in(rest) for rest in rests)
+
+    def trust(self, reply: BaseMessage) -> None:
+        """Leave what a model wrote as it is. It was sent no value, so it can have made one up at most."""
+        calls = reply.tool_calls if isinstance(reply, AIMessage) else []
+        written = strings_in([reply, thoughts_in(reply), [(call["name"], call["id"]) for call in calls]])
+        self.run.model_written += [text for text in written if text not in self.run.passed]
+        self.run.passed.update(written)
+
+    def scrubber(self, source: Source, *, seen: Iterable[str] = (), is_answer: bool = False) -> Scrubber:
+        """A scrubber for text from `source`. Middleware may repeat what is trusted, or has been `seen`."""
+        if source != "middleware":
+            return Scrubber(self.policy, self.vault, source, is_answer=is_answer)
+        trusted = chain(
+            self.run.model_written, *(constants.texts() for constants in self.run.constants), seen
+        )
+        return Scrubber(self.policy, self.vault, source, passed=self.run.passed, trusted=trusted)
 
     def scrub(self, value: Any, source: Source) -> Any:
-        return finish(self.scrub_async(BLOCKING, value, source))
+        return run_sync(self.ascrub(value, source, BLOCKING))
 
-    async def scrub_async(
-        self, io: IO, value: Any, source: Source, *, typed: Iterable[Any] = (), is_answer: bool = False
+    async def ascrub(
+        self, value: Any, source: Source, io: IO, *, typed: Iterable[Any] = (), is_answer: bool = False
     ) -> Any:
         """Scrub, off the event loop if that will take a while."""
-        scrubber = Scrubber(self.policy, self.vault, source, is_answer=is_answer)
-        is_slow = scrubber.read(value, typed=typed) > _LONG_TEXT or self.vault.is_slow_to_search
+        scrubber = self.scrubber(source, is_answer=is_answer)
+        size = scrubber.read(value, typed=typed)
+        is_slow = size > _LONG_TEXT or (size and self.vault.is_slow_to_search)
         try:
             return await io.offload(scrubber.scrub) if is_slow else scrubber.scrub()
         finally:
+            self.run.passed.update(scrubber.results)
             for (pii_type, outcome), count in scrubber.counts.items():
                 self.record(pii_type, outcome, reason=source, count=count)
 
-    async def admit(
-        self, io: IO, messages: Sequence[BaseMessage], *, may_block: bool = True
-    ) -> list[BaseMessage]:
-        """Scrub messages from outside. Returns one marked copy for each."""
-        typed = [message for message in messages if message.type == "human" and may_block]
-        thoughts = [_thoughts(message) for message in messages]
-        scrubbed, checked = await self.scrub_async(io, [messages, thoughts], "input", typed=typed)
-        admitted: list[BaseMessage] = []
-        has_changed = False
-        for message, new, before, after in zip(messages, scrubbed, thoughts, checked, strict=True):
-            # Thinking cannot be edited, and is valid only after the prefix that it was made for.
-            if before and (has_changed or after is not before):
-                new = _without_thoughts(new)
-            has_changed = has_changed or new is not message
-            admitted.append(mark_scrubbed(new.model_copy()))
-        return admitted
+    async def save(self, io: IO, *, is_at_rest: bool = False) -> None:
+        """Store new values. Which messages are clean can wait until the turn ends or pauses."""
+        if self.run.store and (is_at_rest or self.vault.has_new_values):
+            await self.run.store.save(self.vault, io)
 
     def record(self, name: str, outcome: str, **details: Any) -> None:
         event = Event(
             kind="pii", name=name, outcome=outcome, thread_id=self.thread_id, turn_id=self.turn_id, **details
         )
         self.log.add(event)
-
-
-def checksum(message: BaseMessage) -> int:
-    return crc32(str(message.content).encode(errors="surrogatepass"))
-
-
-def is_scrubbed(message: BaseMessage) -> bool:
-    """Whether a message is marked, and its content is still what was marked."""
-    return bool(notes(message).get("scrubbed") == checksum(message))
-
-
-def mark_scrubbed(message: BaseMessage) -> BaseMessage:
-    """Note that a message holds no values, so that it is never scanned again."""
-    return annotate(message, scrubbed=checksum(message))
-
-
-def _thoughts(message: BaseMessage) -> list[Any]:
-    blocks: list[Any] = (
-        [block for block in message.content if is_thinking(block)]
-        if isinstance(message.content, list)
-        else []
-    )
-    readable = [
-        block.get("thinking") or block.get("reasoning") or block.get("summary") or "" for block in blocks
-    ]
-    return [
-        *readable,
-        *(value for key, value in message.additional_kwargs.items() if key in THOUGHTS),
-    ]
-
-
-def _without_thoughts(message: AIMessage) -> BaseMessage:
-    extras = {key: value for key, value in message.additional_kwargs.items() if key not in THOUGHTS}
-    kept = drop_thinking([message])
-    return message.model_copy(
-        update={"content": kept[0].content if kept else "", "additional_kwargs": extras}
-    )

@@ -1,40 +1,43 @@
 """Restores a token stream, wherever it is cut, holding back only what may be half a placeholder."""
 
-import json
 import re
-from collections.abc import Callable
 from typing import Any
 
 from langchain_core.messages import AIMessageChunk
 
-from lc_middleware_kit._core.placeholders import CODE_LENGTH
-from lc_middleware_kit.privacy.scrubber import Scrubber
+from lc_middleware_kit._messages.text import Edit, splice
+from lc_middleware_kit._placeholders import CODE_LENGTH, placeholder
+from lc_middleware_kit.privacy.policy import mark
+from lc_middleware_kit.privacy.restorer import Restorer
 from lc_middleware_kit.privacy.session import Session
-from lc_middleware_kit.privacy.vault import Vault, splice
 
 _SENTENCE_END = re.compile(r"[。！？\n]|(?<=[a-z]{4})[.!?] (?=[A-Z])")
 # A label or a table's header may stand this far before its value.
 _CONTEXT = 2000
 
 
-class Restorer:
-    """Restores one text that arrives in pieces."""
+class StreamRestorer:
+    """Restores one text that arrives in pieces. It keeps what came before, which may have opened a URL."""
 
-    def __init__(self, vault: Vault, escape: Callable[[str], str] = str) -> None:
-        self._vault = vault
-        self._escape = escape
-        self._held = ""
+    def __init__(self, restorer: Restorer) -> None:
+        self._restorer = restorer
+        self._vault = restorer.vault
+        self._text = ""
+        self._sent = 0
 
     def feed(self, piece: str, *, is_last: bool = False) -> str:
-        text = self._held + piece
-        edits = [(start, end, self._escape(value)) for start, end, value in self._vault.placeholders_in(text)]
-        cut = len(text) if is_last else self._unfinished(text, edits[-1][1] if edits else 0)
-        self._held = text[cut:]
-        return splice(text[:cut], iter(edits))
+        self._text = text = self._text + piece
+        start, held = self._sent, text[self._sent :]
+        ends = [end for _, end, _ in self._vault.placeholders_in(held)]
+        cut = len(text) if is_last else start + self._unfinished(held, max(ends, default=0))
+        if ends and not is_last and (link := self._restorer.unfinished_link(text)) is not None:
+            cut = max(start, min(cut, link))
+        self._sent = cut
+        return _spliced(text, self._restorer.edits(text) if ends else [], start, cut)
 
     def _unfinished(self, text: str, earliest: int) -> int:
         """Where a placeholder that runs past the end of the text could begin."""
-        heads = [f"{name.upper()}_" for name in self._vault.types]
+        heads = [placeholder(name, "") for name in self._vault.types]
         longest = max(map(len, heads), default=0) + CODE_LENGTH
         for start in range(max(earliest, len(text) - longest), len(text)):
             tail = text[start:].upper()
@@ -65,21 +68,28 @@ class OutputMasker:
         text, start = self._context + self._held[:cut], len(self._context)
         self._context, self._held = text[-_CONTEXT:], self._held[cut:]
         # The guard logs these values when it masks the whole reply.
-        edits = Scrubber(self._session.policy, self._session.vault, "output").edits(text)
-        return splice(
-            text[start:], ((max(a - start, 0), b - start, mark) for a, b, mark in edits if b > start)
+        hits = self._session.scrubber("output").hits(text)
+        return _spliced(
+            text, [(a, b, mark(kind, text[a:b], action)) for a, b, kind, action in hits], start, len(text)
         )
+
+
+def _spliced(text: str, edits: list[Edit], start: int, end: int) -> str:
+    """One part of a text, with the edits that fall in it."""
+    return splice(
+        text[start:end], ((max(a - start, 0), b - start, new) for a, b, new in edits if b > start and a < end)
+    )
 
 
 class MessageRestorer:
     """Restores the chunks of one model reply: its text and its tool calls' arguments, never its thinking."""
 
     def __init__(self, session: Session, *, mask_output: bool) -> None:
-        self._vault = session.vault
+        self._restorer = session.restorer
         self._masker = OutputMasker(session) if mask_output else None
-        self._text = Restorer(session.vault)
+        self._text = StreamRestorer(session.restorer)
         self._text_block: dict[str, Any] | None = None
-        self._arguments: dict[int | None, Restorer] = {}
+        self._arguments: dict[int | None, StreamRestorer] = {}
 
     def restore(self, chunk: AIMessageChunk) -> AIMessageChunk:
         is_last = chunk.chunk_position == "last"
@@ -128,7 +138,5 @@ class MessageRestorer:
 
     def _feed_arguments(self, index: int | None, piece: str | None) -> str | None:
         if index not in self._arguments:
-            self._arguments[index] = Restorer(
-                self._vault, lambda value: json.dumps(value, ensure_ascii=False)[1:-1]
-            )
+            self._arguments[index] = StreamRestorer(self._restorer)
         return piece and self._arguments[index].feed(piece)

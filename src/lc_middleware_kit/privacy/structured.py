@@ -8,7 +8,7 @@ from langchain.agents.structured_output import ProviderStrategy, StructuredOutpu
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 from pydantic import TypeAdapter, ValidationError
 
-from lc_middleware_kit._core.arguments import describe
+from lc_middleware_kit._middleware.tool_proxy import describe
 from lc_middleware_kit.privacy.session import Session
 
 
@@ -16,7 +16,7 @@ def revalidated(
     session: Session, strategy: Any, reply: AIMessage, stock_answers: list[BaseMessage], *, was_masked: bool
 ) -> ModelResponse[Any] | None:
     """Parse a structured reply again, restored. None if the agent's own verdict on it stands."""
-    if not was_masked and session.restore(reply) is reply:
+    if not was_masked and session.restorer.strings(reply) is reply:
         return None
     if isinstance(strategy, ProviderStrategy):
         specs = [strategy.schema_spec]
@@ -43,15 +43,15 @@ def revalidated(
         answers = [ToolMessage(text, tool_call_id=call["id"], name=call["name"])] if call else []
         return ModelResponse([reply, *answers], structured)
 
-    real = session.restore(masked)
+    real = session.restorer.strings(masked)
     try:
         parsed = real if isinstance(spec.schema, dict) else TypeAdapter(spec.schema).validate_python(real)
     except ValidationError as error:
         problem = describe(error)
     else:
-        session.shared.structured.append((masked, parsed))
+        session.run.structured.append((masked, parsed))
         text = getattr(strategy, "tool_message_content", None) or f"Returning structured response: {masked}"
-        return respond(text, masked if session.is_inside else parsed)
+        return respond(text, masked if session.is_enclosed else parsed)
 
     problem = session.scrub(problem, "tool")
     handling = getattr(strategy, "handle_errors", True)

@@ -1,95 +1,99 @@
-"""A thread's values and their placeholders.
+"""A thread's values and their placeholders, in memory.
 
-Graph state holds the vault as `{batch id: sealed batch}`. A batch is a JSON list of
-`[code, type, value]`, so parallel tools merge without conflict and 10,000 values open in one step.
+What is new since the last save is sealed as one batch. A batch is lines of JSON, each with part of
+`values`, `originals` or `clean`, so that reading a large one never holds the interpreter for long.
 """
 
 import json
 import re
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import count
-from typing import NamedTuple
+from typing import Any
 
-from lc_middleware_kit._core.placeholders import CODE, CODE_ALPHABET, CODE_DIGITS, CODE_LENGTH
+from langchain_core.messages import BaseMessage
+from xxhash import xxh3_64_intdigest
+
+from lc_middleware_kit._placeholders import CODE, code_from, placeholder
 from lc_middleware_kit.detection import Finding, KnownValues
 from lc_middleware_kit.privacy.keys import Keyring
 
-VAULT = "lc_kit_vault"
-"""The state key."""
+Entry = tuple[str, str, str, str]
+"""A code, a type, a value as text, and the Python class that it had, if not `str`. Plain tuples cost the
+garbage collector nothing."""
 
-_CODE = re.compile(f"_({CODE})")
-_LONE_CODE = re.compile(f"(?<![A-Za-z0-9]){CODE}(?![A-Za-z0-9])")
-
-
-class Entry(NamedTuple):
-    code: str
-    type: str
-    value: str
-
-    @property
-    def placeholder(self) -> str:
-        return f"{self.type.upper()}_{self.code}"
+_ROWS_A_LINE = 2_000
+_CODE = re.compile(f"_({CODE})", re.IGNORECASE | re.ASCII)
+_LONE_CODE = re.compile(f"(?<![A-Z0-9]){CODE}(?![A-Z0-9])", re.IGNORECASE | re.ASCII)
 
 
 class Vault:
-    """An open vault. The tools and subagents of one run share it, from any thread."""
+    """An open vault. The runs, tools and subagents of one thread share it, from any Python thread.
 
-    def __init__(self, keyring: Keyring, thread_id: object) -> None:
+    Attributes:
+        types: The types that it has values of.
+        batches: The ids of the stored batches that it holds.
+        restored_texts: Long texts, each with its restored form, which every turn's result would need again.
+        restored_messages: Without `protect`, what the messages that state holds restored looked like before.
+    """
+
+    def __init__(self, keyring: Keyring, scope: str) -> None:
         self.keyring = keyring
+        self.scope = scope.encode(errors="surrogatepass")
         self.types: frozenset[str] = frozenset()
-        self._thread = b"" if thread_id is None else str(thread_id).encode()
+        self.batches: set[str] = set()
+        self.restored_texts: dict[str, str] = {}
+        self.restored_messages: dict[tuple[str | None, int], BaseMessage] = {}
         self._by_code: dict[str, Entry | None] = {}
-        self._by_value: dict[str, Entry] = {}
-        self._batches: dict[str, str] = {}
-        self._unsealed: list[Entry] = []
+        self._by_value: dict[tuple[str, str], Entry] = {}
+        self._originals: dict[int, str] = {}
+        self._clean: set[int] = set()
+        self._new: dict[str, list[Any]] = {"values": [], "originals": [], "clean": []}
         self._lock = threading.Lock()
         # Searching a long text takes a while, so it has a lock of its own, and indexes only when needed.
         self._known = KnownValues()
         self._unindexed: list[Entry] = []
         self._search_lock = threading.Lock()
 
-    def __bool__(self) -> bool:
-        return bool(self._by_code)
+    def __len__(self) -> int:
+        return len(self._by_code)
 
     def __contains__(self, value: str) -> bool:
-        return value in self._by_value
+        return (value, "") in self._by_value
 
     @property
     def is_slow_to_search(self) -> bool:
         return len(self._unindexed) > 1000 or self._search_lock.locked()
 
-    def absorb(self, batches: Mapping[str, str] | None) -> None:
-        """Open stored batches, and seal again those that are under an older key."""
-        with self._lock:
-            for batch_id, sealed in (batches or {}).items():
-                if batch_id not in self._batches:
-                    plain, is_current = self.keyring.open(sealed, self._thread)
-                    self._batches[batch_id] = sealed if is_current else self.keyring.seal(plain, self._thread)
-                    for row in json.loads(plain):
-                        self._index(Entry(*row))
-
-    def unsaved(self, stored: Mapping[str, str] | None) -> dict[str, dict[str, str]]:
-        """The state update that brings the `stored` vault up to date. Empty if it is."""
-        with self._lock:
-            if self._unsealed:
-                plain = json.dumps(self._unsealed).encode()
-                self._batches[self.keyring.digest(plain)[:8].hex()] = self.keyring.seal(plain, self._thread)
-                self._unsealed = []
-            changed = {
-                key: sealed for key, sealed in self._batches.items() if (stored or {}).get(key) != sealed
-            }
-        return {VAULT: changed} if changed else {}
-
-    def placeholder(self, pii_type: str, value: str) -> str:
+    def placeholder(self, pii_type: str, value: str, python_type: str = "") -> str:
         """The value's placeholder, made if it has none."""
         with self._lock:
-            if value not in self._by_value:
-                codes = (self._code(pii_type, value, attempt) for attempt in count())
-                entry = Entry(next(code for code in codes if code not in self._by_code), pii_type, value)
+            if (entry := self._by_value.get((value, python_type))) is None:
+                codes = (self._code(pii_type, value, python_type, attempt) for attempt in count())
+                entry = (
+                    next(code for code in codes if code not in self._by_code),
+                    pii_type,
+                    value,
+                    python_type,
+                )
                 self._index(entry)
-                self._unsealed.append(entry)
-            return self._by_value[value].placeholder
+                self._new["values"].append(entry)
+        return placeholder(entry[1], entry[0])
+
+    def placeholders_in(self, text: str) -> Iterator[tuple[int, int, Entry]]:
+        """The start, end and entry of each of this vault's placeholders, in any letter case."""
+        covered = 0
+        for match in _CODE.finditer(text) if "_" in text else ():
+            if entry := self._by_code.get(match[1].upper()):
+                name = entry[1].upper()
+                start = match.start() - len(name)
+                if start >= covered and text[start : match.start()].upper() == name:
+                    covered = match.end()
+                    yield start, covered, entry
+
+    def has_code_in(self, text: str) -> bool:
+        """Whether the text holds one of this vault's codes as a word."""
+        return any(code.upper() in self._by_code for code in _LONE_CODE.findall(text))
 
     def known_values(self, text: str) -> list[Finding]:
         """Where the text holds values that are in the vault."""
@@ -98,55 +102,90 @@ class Vault:
         with self._search_lock:
             with self._lock:
                 entries, self._unindexed = self._unindexed, []
-            for entry in entries:
-                self._known.add(entry.value, entry.type)
+            for _, pii_type, value, _ in entries:
+                self._known.add(value, pii_type)
             return self._known.find(text)
 
-    def placeholders_in(self, text: str) -> Iterator[tuple[int, int, str]]:
-        """The start, end and value of each of this vault's placeholders, in any letter case."""
-        covered = 0
-        for match in _CODE.finditer(text):
-            if entry := self._by_code.get(match[1].upper()):
-                name = entry.type.upper()
-                start = match.start() - len(name)
-                if start >= covered and text[start : match.start()].upper() == name:
-                    covered = match.end()
-                    yield start, covered, entry.value
+    def keep_original(self, masked: str, original: str) -> None:
+        """Remember a URL that a user or a tool gave, or a text whose values were written with escapes."""
+        with self._lock:
+            if (key := self._hash(masked)) not in self._originals:
+                self._originals[key] = original
+                self._new["originals"].append((key, original))
 
-    def restore(self, text: str) -> str:
-        """The text with its values back. The same object, if it had no placeholder."""
-        return splice(text, self.placeholders_in(text)) if "_" in text else text
+    def original(self, masked: str) -> str | None:
+        return self._originals.get(self._hash(masked)) if self._originals else None
 
-    def without_placeholders(self, text: str) -> str:
-        return splice(text, ((start, end, " ") for start, end, _ in self.placeholders_in(text)))
+    def fingerprint(self, message: BaseMessage) -> int:
+        """A hash of all that a provider is sent of a message."""
+        fields = vars(message)
+        content, name = fields["content"], fields["name"] if fields["type"] == "human" else None
+        calls = fields.get("tool_calls") or fields.get("invalid_tool_calls")
+        fingerprint = self._hash(content if type(content) is str else repr(content))
+        if name or calls or fields["additional_kwargs"]:
+            arguments = [call["args"] for call in calls or ()]
+            fingerprint ^= self._hash(repr((name, arguments, fields["additional_kwargs"])))
+        return fingerprint
 
-    def has_code_in(self, text: str) -> bool:
-        """Whether the text holds one of this vault's codes as a word."""
-        return any(code.upper() in self._by_code for code in _LONE_CODE.findall(text))
+    def is_clean(self, message: BaseMessage) -> bool:
+        """Whether exactly this message has passed the guard, so that it needs no second scan."""
+        return self.fingerprint(message) in self._clean
+
+    def mark_clean(self, message: BaseMessage) -> None:
+        if (fingerprint := self.fingerprint(message)) not in self._clean:
+            with self._lock:
+                self._clean.add(fingerprint)
+                self._new["clean"].append(fingerprint)
+
+    @property
+    def has_new_values(self) -> bool:
+        return bool(self._new["values"] or self._new["originals"])
+
+    def new_rows(self) -> dict[str, list[Any]]:
+        """What no stored batch holds yet."""
+        with self._lock:
+            return {part: list(rows) for part, rows in self._new.items() if rows}
+
+    def mark_saved(self, batch_id: str, saved: dict[str, list[Any]]) -> None:
+        with self._lock:
+            self.batches.add(batch_id)
+            for part, rows in saved.items():
+                gone = set(rows)
+                self._new[part] = [row for row in self._new[part] if row not in gone]
+
+    def load(self, batch: bytes, *, is_new: bool = False) -> None:
+        """Take in a batch. One that `is_new` is saved with the next."""
+        for line in batch.splitlines():
+            part, rows = json.loads(line)
+            rows = rows if part == "clean" else list(map(tuple, rows))
+            with self._lock:
+                self._new[part] += rows if is_new else ()
+                if part == "values":
+                    for entry in rows:
+                        self._index(entry)
+                else:
+                    (self._clean if part == "clean" else self._originals).update(rows)
+
+    def _hash(self, text: str) -> int:
+        return xxh3_64_intdigest(text.encode(errors="surrogatepass"))
 
     def _index(self, entry: Entry) -> None:
-        # Runs that could not see each other may have given two values one code. It then restores neither.
-        is_free = self._by_code.get(entry.code, entry) == entry
-        self._by_code[entry.code] = entry if is_free else None
-        self._by_value.setdefault(entry.value, entry)
+        code, pii_type, value, python_type = entry
+        # Workers that could not see each other may have given two values one code. It then restores neither.
+        self._by_code[code] = entry if self._by_code.get(code, entry) == entry else None
+        self._by_value.setdefault((value, python_type), entry)
         self._unindexed.append(entry)
-        if entry.type not in self.types:
-            self.types |= {entry.type}
+        if pii_type not in self.types:
+            self.types |= {pii_type}
 
-    def _code(self, pii_type: str, value: str, attempt: int) -> str:
-        digest = self.keyring.digest(
-            self._thread + f"\0{pii_type}\0{attempt}\0{value}".encode(errors="surrogatepass")
-        )
-        code = [CODE_ALPHABET[byte % len(CODE_ALPHABET)] for byte in digest[:CODE_LENGTH]]
-        code[1] = CODE_DIGITS[digest[1] % len(CODE_DIGITS)]
-        return "".join(code)
+    def _code(self, pii_type: str, value: str, python_type: str, attempt: int) -> str:
+        text = f"\0{pii_type}{python_type}\0{attempt}\0{value}"
+        return code_from(self.keyring.digest(self.scope + text.encode(errors="surrogatepass")))
 
 
-def splice(text: str, edits: Iterator[tuple[int, int, str]]) -> str:
-    """Replace sorted, disjoint spans. Returns the same object if there are none."""
-    pieces: list[str] = []
-    position = 0
-    for start, end, replacement in edits:
-        pieces += text[position:start], replacement
-        position = end
-    return "".join([*pieces, text[position:]]) if pieces else text
+def as_batch(rows_by_part: dict[str, list[Any]]) -> bytes:
+    return "\n".join(
+        json.dumps([part, rows[start : start + _ROWS_A_LINE]], separators=(",", ":"))
+        for part, rows in rows_by_part.items()
+        for start in range(0, len(rows), _ROWS_A_LINE)
+    ).encode()

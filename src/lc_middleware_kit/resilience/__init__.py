@@ -1,6 +1,6 @@
 """Retries, fallback and circuit breakers, and limits on what a turn or a thread may use."""
 
-from lc_middleware_kit.resilience.breaker import Circuit
+from lc_middleware_kit._models.breaker import Circuit
 from lc_middleware_kit.resilience.errors import (
     ModelAccessError,
     ModelCallError,

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from random import Random
 
-from lc_middleware_kit._core.clock import Clock
-from lc_middleware_kit._core.io import IO
+from lc_middleware_kit._concurrency.clock import Clock
+from lc_middleware_kit._concurrency.io import IO
 from lc_middleware_kit.resilience.faults import asked_wait
 
 _JITTER = 0.25

@@ -10,20 +10,20 @@ from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage
 
-from lc_middleware_kit._core.io import IO
-from lc_middleware_kit._core.layer import CallModel
-from lc_middleware_kit._core.models import Clients, sign
-from lc_middleware_kit._core.timeouts import TimeLimiter
-from lc_middleware_kit._core.usage import Usage, spend
+from lc_middleware_kit._concurrency.io import IO
+from lc_middleware_kit._concurrency.timeouts import TimeLimiter
+from lc_middleware_kit._middleware.base import CallModel
+from lc_middleware_kit._models.breaker import Breaker
+from lc_middleware_kit._models.clients import NoRetryClients, set_model_name
+from lc_middleware_kit._models.usage import Usage, report_usage
 from lc_middleware_kit.log import ExecutionLog
 from lc_middleware_kit.resilience.backoff import Backoff
-from lc_middleware_kit.resilience.breaker import Breaker
 from lc_middleware_kit.resilience.errors import ModelAccessError, ModelUnavailableError
 from lc_middleware_kit.resilience.faults import OVERFLOW, REFUSAL, Fault, asked_wait, fault_in, fault_of
 from lc_middleware_kit.resilience.portable import for_fallback, readable_by
 
 # The longest `Retry-After` that is worth waiting for while another model could answer.
-_PATIENCE = 2.0
+_LONGEST_WAIT_WITH_A_FALLBACK = 2.0
 
 logger = logging.getLogger("lc_middleware_kit.resilience")
 
@@ -48,7 +48,7 @@ class Policy:
     backoff: Backoff
     timeout: float
     deadline: float
-    clients: Clients
+    clients: NoRetryClients
     limiter: TimeLimiter
     log: ExecutionLog
 
@@ -133,17 +133,17 @@ class Failover:
             # Structured output fails to parse when the reply is empty or a refusal.
             reply = getattr(error, "ai_message", None) or getattr(error, "raw_message", None)
             if isinstance(reply, AIMessage):
-                sign(reply, route.model)
-                spend(Usage.of(reply, request.messages))
+                set_model_name(reply, route.model)
+                report_usage(Usage.of(reply, request.messages))
                 fault = fault if fault and fault.raises else fault_in(reply) or fault
             if fault is None:
                 raise
             return self._failed(route, fault, error)
         for reply in response.result:
             if isinstance(reply, AIMessage):
-                sign(reply, route.model)
+                set_model_name(reply, route.model)
                 if response.structured_response is None and (fault := fault_in(reply)):
-                    spend(Usage.of(reply, request.messages))
+                    report_usage(Usage.of(reply, request.messages))
                     return self._failed(route, fault, None)
         if route.breaker.note_success():
             self._record("circuit", route, "closed")
@@ -159,7 +159,9 @@ class Failover:
 
     def _failed(self, route: Route, fault: Fault, error: Exception | None) -> Failure:
         asked = asked_wait(error, self.policy.backoff.clock.time()) or 0.0
-        if fault.blames_model and route.breaker.note_failure(asked if asked > _PATIENCE else None):
+        if fault.blames_model and route.breaker.note_failure(
+            asked if asked > _LONGEST_WAIT_WITH_A_FALLBACK else None
+        ):
             self._record("circuit", route, "open", reason=fault.reason)
         if fault.raises in (ModelAccessError, None):
             # A fallback would hide this, and it may not pass by itself.

@@ -19,9 +19,9 @@ from langchain_core.messages import AIMessage
 from langchain_core.tools import ToolException
 from langgraph.errors import GraphBubbleUp, is_invalid_resume
 
-from lc_middleware_kit._core.endings import endings_of, is_refusal
-from lc_middleware_kit._core.notes import error_kind
-from lc_middleware_kit._core.repair import is_thinking
+from lc_middleware_kit._messages.finish_reasons import finish_reasons, is_refusal
+from lc_middleware_kit._messages.thinking import is_thinking
+from lc_middleware_kit._tracebacks import error_kind
 from lc_middleware_kit.errors import KitError
 from lc_middleware_kit.resilience.errors import (
     ModelAccessError,
@@ -179,7 +179,7 @@ def fault_in(reply: AIMessage) -> Fault | None:
     calls = reply.tool_calls or reply.invalid_tool_calls
     if calls or reply.additional_kwargs.get("audio") or any(map(_says_something, blocks)):
         return None
-    return OVERFLOW if "context_exceeded" in endings_of(reply) else EMPTY
+    return OVERFLOW if "context_exceeded" in finish_reasons(reply) else EMPTY
 
 
 def may_pass(error: Exception) -> bool:

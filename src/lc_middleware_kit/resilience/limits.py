@@ -10,35 +10,37 @@ from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.config import get_config
 
-from lc_middleware_kit._core.checks import number, whole
-from lc_middleware_kit._core.io import IO
-from lc_middleware_kit._core.layer import (
+from lc_middleware_kit._concurrency.io import IO
+from lc_middleware_kit._concurrency.lru import LRUCache
+from lc_middleware_kit._graph.config import checkpointer_of
+from lc_middleware_kit._messages.metadata import add_metadata
+from lc_middleware_kit._messages.tool_results import result_for, tool_messages
+from lc_middleware_kit._messages.turns import Request
+from lc_middleware_kit._middleware.base import (
     CallModel,
     CallTool,
-    ModelLayer,
+    ModelMiddleware,
     ModelResult,
-    ToolLayer,
+    ToolMiddleware,
     ToolResult,
+    remembers_options,
     with_update,
 )
-from lc_middleware_kit._core.models import declared_name, model_name
-from lc_middleware_kit._core.notes import annotate, answer, tool_messages
-from lc_middleware_kit._core.prices import load_prices
-from lc_middleware_kit._core.recent import Recent
-from lc_middleware_kit._core.turn import Request
-from lc_middleware_kit._core.upstream import checkpointer_of
-from lc_middleware_kit._core.usage import Usage, metered
+from lc_middleware_kit._models.clients import declared_name, model_name
+from lc_middleware_kit._models.prices import load_prices
+from lc_middleware_kit._models.usage import Usage, collect_usage
+from lc_middleware_kit._options import number, whole
 from lc_middleware_kit.errors import ConfigurationError, LimitReachedError
 from lc_middleware_kit.log.store import ExecutionLog, own_or_given
 from lc_middleware_kit.resilience.budget import THREAD, Budget, Unsaved, thread_part
 from lc_middleware_kit.resilience.prices import Prices
-from lc_middleware_kit.resilience.tally import (
+from lc_middleware_kit.resilience.usage_record import (
     KEY,
     LimitsState,
-    Tally,
-    current_tally,
+    UsageRecord,
+    current_usage,
     place_of,
-    stored_tally,
+    stored_usage,
     task_id,
     within_the_turn,
 )
@@ -46,11 +48,11 @@ from lc_middleware_kit.resilience.tally import (
 _THREADS_REMEMBERED = 1_000
 _SPENDING = ("tokens", "cost")
 
-# The tool calls that the running code is inside of, outermost first, each with the layer that let it run.
+# The tool calls that the running code is inside of, outermost first, each with the counts that it uses.
 _callers: ContextVar[tuple[tuple[object, ToolCallRequest], ...]] = ContextVar("lc_kit_callers", default=())
 
 
-class LimitsMiddleware(ModelLayer, ToolLayer):
+class LimitsMiddleware(ModelMiddleware, ToolMiddleware):
     """Bounds what one user turn, and a whole thread, may use. The counts outlive resumes and restarts.
 
     A spent tool limit refuses the calls beyond it, and the model still answers. Any other raises
@@ -78,7 +80,9 @@ class LimitsMiddleware(ModelLayer, ToolLayer):
     """
 
     state_schema = LimitsState
+    _shared_with_copies = ("_unsaved",)
 
+    @remembers_options
     def __init__(
         self,
         *,
@@ -112,7 +116,7 @@ class LimitsMiddleware(ModelLayer, ToolLayer):
         self._prices = Prices(prices or {})
         if "cost" in self._counters:
             load_prices()
-        self._unsaved: Recent[Hashable, Unsaved] = Recent(_THREADS_REMEMBERED)
+        self._unsaved: LRUCache[Hashable, Unsaved] = LRUCache(_THREADS_REMEMBERED)
 
     def named_tools(self) -> Mapping[str, Collection[str]]:
         return {option: tools for option, tools in self._named.items() if tools or option == "tool_limits"}
@@ -126,25 +130,26 @@ class LimitsMiddleware(ModelLayer, ToolLayer):
         Returns:
             An amount for each limit that is set, such as `model_calls` or `tool_limits[search_web]`.
         """
-        used = tally["used"] if (tally := stored_tally(state)) else {}
-        return {name: max(0, maximum - used.get(name, 0)) for name, maximum in self._maxima.items()}
+        record: Mapping[str, Any] = stored_usage(state) or {}
+        used, maxima = record.get("used", {}), record.get("maxima", self._maxima)
+        return {name: max(0, maximum - used.get(name, 0)) for name, maximum in maxima.items()}
 
     async def _around_model(self, request: ModelRequest[Any], call: CallModel, io: IO) -> ModelResult:
         config = get_config()
-        parent = next((asked for layer, asked in _callers.get() if layer is self), None)
-        tally = current_tally(request, config)
+        parent = next((asked for counts, asked in _callers.get() if counts is self._unsaved), None)
+        record = current_usage(request, config)
         if parent is None:
-            budget = self._budget(request, config, tally)
+            budget = self._budget(request, config, record)
             budget.take_back(task_id(request), _SPENDING)
         else:
             outer = parent.runtime.config
-            budget = self._budget(parent, outer, stored_tally(parent.state) or current_tally(parent, outer))
+            budget = self._budget(parent, outer, stored_usage(parent.state) or current_usage(parent, outer))
         if "cost" in self._counters and (name := declared_name(request.model)):
             self._prices.cost(Usage(name, 0, 0))  # An unknown price fails before anything is spent.
         if limit := budget.take(["model_calls"], needs=_SPENDING):
             self.log.record(request, "limit", limit, "reached")
             raise LimitReachedError(limit, self._maxima[limit])
-        with metered() as spent:
+        with collect_usage() as spent:
             try:
                 response = await call(request)
                 spent += (_usage(request, m) for m in response.result if isinstance(m, AIMessage))
@@ -153,37 +158,38 @@ class LimitsMiddleware(ModelLayer, ToolLayer):
                 raise
             finally:
                 self._charge(budget, spent)
-        tally["refused"] = self._refusals(request, response.result, budget)
+        record["maxima"] = self._maxima
+        record["refused"] = self._refusals(request, response.result, budget)
         if parent is None:
-            tally["used"] = budget.hand_over(task_id(request))
+            record["used"] = budget.hand_over(task_id(request))
             if not self._is_metered:
-                self._unsaved.discard(place_of(request, config, tally))
-        return with_update(response, {KEY: tally})
+                self._unsaved.discard(place_of(request, config, record))
+        return with_update(response, {KEY: record})
 
     async def _around_tool(self, request: ToolCallRequest, call: CallTool, io: IO) -> ToolResult:
-        asked, tally = request.tool_call, stored_tally(request.state)
-        if tally and (limit := tally["refused"].get(str(asked["id"]))):
+        asked, record = request.tool_call, stored_usage(request.state)
+        if record and (limit := record["refused"].get(str(asked["id"]))):
             span = "conversation" if limit.startswith(THREAD) else "turn"
             text = f"Not run: the limit {limit} is spent for this {span}. Answer with what you have."
-            return annotate(answer(asked, "limited", text), limit=limit)
-        token = _callers.set((*_callers.get(), (self, request)))
+            return add_metadata(result_for(asked, "limited", text), limit=limit)
+        token = _callers.set((*_callers.get(), (self._unsaved, request)))
         try:
             return cast("ToolResult", within_the_turn(await call(request), request))
         finally:
             _callers.reset(token)
 
-    def _budget(self, request: Request, config: RunnableConfig, tally: Tally) -> Budget:
+    def _budget(self, request: Request, config: RunnableConfig, record: UsageRecord) -> Budget:
         if self.needs_checkpointer and checkpointer_of(config) is None:
             limits = ", ".join(thread_part(self._maxima))
             raise ConfigurationError(
                 f"A thread limit ({limits}) needs a checkpointer: pass one to create_agent."
             )
-        place = place_of(request, config, tally)
-        unsaved = self._unsaved.get(place) or self._unsaved.setdefault(place, Unsaved(tally["turn"]))
+        place = place_of(request, config, record)
+        unsaved = self._unsaved.get(place) or self._unsaved.setdefault(place, Unsaved(record["turn"]))
         with unsaved.lock:
-            if unsaved.turn != tally["turn"]:
-                unsaved.turn, unsaved.used = tally["turn"], thread_part(unsaved.used)
-        return Budget(self._maxima, tally["used"], unsaved)
+            if unsaved.turn != record["turn"]:
+                unsaved.turn, unsaved.used = record["turn"], thread_part(unsaved.used)
+        return Budget(self._maxima, record["used"], unsaved)
 
     def _charge(self, budget: Budget, spent: Sequence[Usage]) -> None:
         if self._is_metered:

@@ -11,21 +11,30 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import RunnableBinding
 from pydantic import SecretStr
 
-from lc_middleware_kit._core.checks import number, time_limit, whole
-from lc_middleware_kit._core.clock import Clock
-from lc_middleware_kit._core.io import IO
-from lc_middleware_kit._core.layer import CallModel, CallTool, ModelLayer, ModelResult, ToolLayer, ToolResult
-from lc_middleware_kit._core.models import Clients, load_model, model_name
-from lc_middleware_kit._core.notes import annotate, answer, error_kind, error_place, is_approved
-from lc_middleware_kit._core.options import Names, names
-from lc_middleware_kit._core.recent import Recent
-from lc_middleware_kit._core.repair import answer_open_calls, outcome_unknown
-from lc_middleware_kit._core.timeouts import TimeLimiter, TimeLimitError
-from lc_middleware_kit._core.upstream import as_configured
+from lc_middleware_kit._concurrency.clock import Clock
+from lc_middleware_kit._concurrency.io import IO
+from lc_middleware_kit._concurrency.lru import LRUCache
+from lc_middleware_kit._concurrency.timeouts import TimeLimiter, TimeLimitError
+from lc_middleware_kit._graph.compat import as_configured
+from lc_middleware_kit._messages.metadata import add_metadata
+from lc_middleware_kit._messages.open_calls import close_open_calls
+from lc_middleware_kit._messages.tool_results import is_approved, outcome_unknown, result_for
+from lc_middleware_kit._middleware.base import (
+    CallModel,
+    CallTool,
+    ModelMiddleware,
+    ModelResult,
+    ToolMiddleware,
+    ToolResult,
+    remembers_options,
+)
+from lc_middleware_kit._models.breaker import Breaker, Circuit
+from lc_middleware_kit._models.clients import NoRetryClients, load_model, model_name
+from lc_middleware_kit._options import Names, names, number, time_limit, whole
+from lc_middleware_kit._tracebacks import error_kind, error_place
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.log.store import ExecutionLog, own_or_given
 from lc_middleware_kit.resilience.backoff import Backoff
-from lc_middleware_kit.resilience.breaker import Breaker, Circuit
 from lc_middleware_kit.resilience.failover import Failover, Policy, Route, logger
 from lc_middleware_kit.resilience.faults import is_signal, is_timeout, may_pass
 
@@ -36,7 +45,7 @@ _SHORTEST_DEFAULT_DEADLINE = 240
 _ADDRESS_FIELDS = ("_url", "_base", "endpoint", "deployment_name", "region_name", "location")
 
 
-class ResilienceMiddleware(ModelLayer, ToolLayer):
+class ResilienceMiddleware(ModelMiddleware, ToolMiddleware):
     """Keeps a turn going when a model or a tool fails. It switches the SDKs' own retries off.
 
     When no model answers it raises a `ModelCallError`. When a tool fails, the model is told the
@@ -67,6 +76,9 @@ class ResilienceMiddleware(ModelLayer, ToolLayer):
         max_retries: As given.
     """
 
+    _shared_with_copies = ("_breakers", "_fallback_breakers")
+
+    @remembers_options
     def __init__(
         self,
         *,
@@ -105,10 +117,11 @@ class ResilienceMiddleware(ModelLayer, ToolLayer):
         )
         seconds = time_limit("timeout", timeout) or math.inf
         total = time_limit("deadline", deadline) or max(4 * seconds, _SHORTEST_DEFAULT_DEADLINE)
-        clients = Clients(min(seconds, total) if total < math.inf else None)
+        clients = NoRetryClients(min(seconds, total) if total < math.inf else None)
         self._policy = Policy(self._backoff, seconds, total, clients, TimeLimiter(), self.log)
-        self._fallbacks = [Route(model, self._new_breaker(model)) for model in _loaded(fallback_models)]
-        self._breakers: Recent[Hashable, Breaker] = Recent(_MODELS_REMEMBERED)
+        self._fallbacks = _loaded(fallback_models)
+        self._fallback_breakers = {id(model): self._new_breaker(model) for model in self._fallbacks}
+        self._breakers: LRUCache[Hashable, Breaker] = LRUCache(_MODELS_REMEMBERED)
 
     def named_tools(self) -> Mapping[str, Collection[str]]:
         return {"retry_tools": self._retry_tools}
@@ -116,16 +129,20 @@ class ResilienceMiddleware(ModelLayer, ToolLayer):
     def circuits(self) -> list[Circuit]:
         """The breaker of each main model that has been called, and then of each fallback."""
         breakers = [breaker for _, breaker in self._breakers.items()]
-        return [breaker.snapshot() for breaker in (*breakers, *(route.breaker for route in self._fallbacks))]
+        return [breaker.snapshot() for breaker in (*breakers, *self._fallback_breakers.values())]
 
     async def _around_model(self, request: ModelRequest[Any], call: CallModel, io: IO) -> ModelResult:
-        if (messages := answer_open_calls(request.messages)) is not request.messages:
+        if (messages := close_open_calls(request.messages)) is not request.messages:
             request = request.override(messages=messages)
         if (model := as_configured(request.model)) is not request.model:
             request = request.override(model=model)
         key = _identity(model)
         breaker = self._breakers.get(key) or self._breakers.setdefault(key, self._new_breaker(model))
-        routes = [Route(model, breaker), *(route for route in self._fallbacks if route.model is not model)]
+        routes = [Route(model, breaker)] + [
+            Route(other, self._fallback_breakers.setdefault(id(other), self._new_breaker(other)))
+            for other in self._fallbacks
+            if other is not model
+        ]
         return await Failover(self._policy, routes, request, call, io).response()
 
     async def _around_tool(self, request: ToolCallRequest, call: CallTool, io: IO) -> ToolResult:
@@ -148,7 +165,9 @@ class ResilienceMiddleware(ModelLayer, ToolLayer):
                     )
                     if is_timeout(error):
                         return outcome_unknown(asked, f"timed out ({kind})")
-                    return annotate(answer(asked, "error", f"The tool failed with {kind}."), error=kind)
+                    return add_metadata(
+                        result_for(asked, "error", f"The tool failed with {kind}."), error=kind
+                    )
             self.log.record(request, "retry", asked["name"], "scheduled", reason=kind, duration=delay)
             await self._backoff.wait(delay, io)
 

@@ -6,8 +6,8 @@ from langchain.agents.middleware import ModelRequest
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AnyMessage
 
-from lc_middleware_kit._core.models import model_name
-from lc_middleware_kit._core.upstream import client_kind, without_foreign_cache_markers
+from lc_middleware_kit._graph.compat import without_foreign_cache_markers
+from lc_middleware_kit._models.clients import client_kind, model_name
 
 _COMMON_SETTINGS = ("max_tokens", "parallel_tool_calls", "stop", "strict", "temperature", "top_p")
 

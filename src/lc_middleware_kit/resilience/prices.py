@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from lc_middleware_kit._core.checks import number
-from lc_middleware_kit._core.usage import Usage
+from lc_middleware_kit._models.usage import Usage
+from lc_middleware_kit._options import number
 from lc_middleware_kit.errors import ConfigurationError
 
 _MILLION = 1_000_000

@@ -8,7 +8,8 @@ from typing import Any
 from langchain.agents import middleware as stock
 from langgraph.checkpoint.base import BaseCheckpointSaver
 
-from lc_middleware_kit._core.upstream import is_durable, retried_tools
+from lc_middleware_kit._graph.compat import retried_tools
+from lc_middleware_kit._graph.config import is_durable
 from lc_middleware_kit.approval import ApprovalMiddleware
 from lc_middleware_kit.privacy import PIIGuardMiddleware
 from lc_middleware_kit.resilience import LimitsMiddleware, ResilienceMiddleware

@@ -8,17 +8,15 @@ from typing import Any, cast
 from langchain.agents import create_agent
 from langgraph.checkpoint.memory import InMemorySaver
 
-from lc_middleware_kit._core.layer import Layer
-from lc_middleware_kit._core.models import load_model
-from lc_middleware_kit._core.options import Names
-from lc_middleware_kit._core.upstream import Agent
+from lc_middleware_kit._graph.config import Agent
+from lc_middleware_kit._middleware.base import KitMiddleware
+from lc_middleware_kit._models.clients import load_model
+from lc_middleware_kit._options import Names
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.privacy import PIIGuardMiddleware, protect
 from lc_middleware_kit.scenarios.check import check_stack
-from lc_middleware_kit.scenarios.fused import fuse
 from lc_middleware_kit.scenarios.order import Middleware
 from lc_middleware_kit.scenarios.stacks import (
-    BLOCKED_BY_DEFAULT,
     Model,
     StackOptions,
     Tools,
@@ -36,9 +34,9 @@ def create_email_agent(
     *,
     read_only: Names = (),
     reveal_to: Names = (),
-    block_input: Names = BLOCKED_BY_DEFAULT,
+    block_input: Names | None = None,
     summary_model: Model | None = None,
-    summarize_at: int = 50_000,
+    summarize_at: int | None = None,
     pii_key: str | Sequence[str] | None = None,
     **options: Any,
 ) -> Agent:
@@ -49,9 +47,10 @@ def create_email_agent(
         tools: The agent's tools.
         read_only: The tools that need no approval. The others get real values, as a person has seen them.
         reveal_to: The read-only tools that get real values too.
-        block_input: The types that are blocked in what the user types: phone numbers and My Numbers.
+        block_input: The types that are blocked in what the user types. The default is phone numbers and
+            My Numbers.
         summary_model: Writes the summaries. The default is `model`.
-        summarize_at: How many tokens of history start a summary.
+        summarize_at: How many tokens of history start a summary. The default is 50,000.
         pii_key: Seals the vault. The default is the `LC_KIT_PII_KEY` variable.
         **options: `log`, `fallback_models`, `timeout`, `middleware`, and the keywords of `create_agent`.
             `checkpointer` is in memory by default; with False, a server or a parent graph supplies it.
@@ -97,7 +96,7 @@ def create_tool_selector_agent(
     tools: Tools,
     *,
     selector_model: Model | None = None,
-    max_tools: int = 3,
+    max_tools: int | None = None,
     always_include: Names = (),
     ranker: ToolRanker | None = None,
     **options: Any,
@@ -108,7 +107,7 @@ def create_tool_selector_agent(
         model: A chat model, or its name as `provider:name`.
         tools: The agent's tools.
         selector_model: Picks the tools. The default is `model`; a smaller one will do.
-        max_tools: The most tools that it picks.
+        max_tools: The most tools that it picks. The default is 3.
         always_include: The tools that are offered on top of those.
         ranker: Shortlists a catalogue that is too large for the selector model.
         **options: As in `create_email_agent`.
@@ -133,9 +132,7 @@ def _build(model: Model, tools: Tools, stack: list[Middleware], options: dict[st
     _check_tool_names(tools, stack)
     given = options.pop("checkpointer", None)
     checkpointer = InMemorySaver() if given is None else None if given is False else given
-    agent = create_agent(
-        load_model(model), tools, middleware=fuse(stack), checkpointer=checkpointer, **options
-    )
+    agent = create_agent(load_model(model), tools, middleware=stack, checkpointer=checkpointer, **options)
     if any(isinstance(layer, PIIGuardMiddleware) for layer in stack):
         agent = protect(agent)
     for problem in check_stack(stack, checkpointer=True):  # Those that no order mends.
@@ -147,7 +144,7 @@ def _check_tool_names(tools: Tools, stack: list[Middleware]) -> None:
     known = tool_names([*tools, *(tool for layer in stack for tool in getattr(layer, "tools", ()))])
     known |= {tool["name"] for tool in tools if isinstance(tool, dict) and "name" in tool}
     for layer in stack:
-        for option, named in (layer.named_tools() if isinstance(layer, Layer) else {}).items():
+        for option, named in (layer.named_tools() if isinstance(layer, KitMiddleware) else {}).items():
             for name in sorted(set(named) - known):
                 close = get_close_matches(name, known, n=1)
                 hint = (

@@ -1,15 +1,17 @@
 """The middleware of each scenario, in a working order."""
 
-import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypeAlias, TypedDict, Unpack
+from itertools import filterfalse
+from typing import Any, TypeAlias, TypedDict, TypeVar, Unpack
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.tools import BaseTool
 
-from lc_middleware_kit._core.options import Names
-from lc_middleware_kit._core.upstream import delegates
+from lc_middleware_kit._middleware.base import KitMiddleware
+from lc_middleware_kit._middleware.tool_proxy import delegates
+from lc_middleware_kit._options import Names
 from lc_middleware_kit.approval import ApprovalMiddleware
+from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.log import ExecutionLog, ExecutionLogMiddleware
 from lc_middleware_kit.log.store import own_or_given
 from lc_middleware_kit.privacy import PIIGuardMiddleware
@@ -21,7 +23,7 @@ from lc_middleware_kit.summary import SummaryMiddleware
 Model: TypeAlias = str | BaseChatModel
 Tools: TypeAlias = Sequence[BaseTool | Callable[..., Any] | dict[str, Any]]
 
-BLOCKED_BY_DEFAULT = ("phone_number", "my_number")
+Layer = TypeVar("Layer", bound=KitMiddleware)
 
 
 class StackOptions(TypedDict, total=False):
@@ -32,8 +34,8 @@ class StackOptions(TypedDict, total=False):
         fallback_models: The models to try, in order, when the main one fails.
         timeout: Seconds for each attempt at a model. The default is 60, and 120 for a summary. A selection
             never gets more than 10.
-        middleware: Extra layers, in any order. A layer of the kit replaces the scenario's own of that
-            class, and with it the options that would have gone to that one.
+        middleware: Extra layers, in any order. A layer of the kit adds its options to the scenario's own
+            layer of that class. An option may be set in only one of the two places.
     """
 
     log: ExecutionLog | None
@@ -48,9 +50,9 @@ def email_stack(
     *,
     read_only: Names = (),
     reveal_to: Names = (),
-    block_input: Names = BLOCKED_BY_DEFAULT,
+    block_input: Names | None = None,
     summary_model: Model | None = None,
-    summarize_at: int = 50_000,
+    summarize_at: int | None = None,
     pii_key: str | Sequence[str] | None = None,
     **options: Unpack[StackOptions],
 ) -> list[Middleware]:
@@ -67,56 +69,52 @@ def email_stack(
         pii_key: As in `create_email_agent`.
         **options: `log`, `fallback_models`, `timeout` and `middleware`.
     """
-    log = _log_in(options)
-    own = [
-        PIIGuardMiddleware(block_input=block_input, reveal_to=reveal_to, key=pii_key, log=log),
-        SummaryMiddleware(
-            summary_model or model, summarize_at=summarize_at, timeout=options.get("timeout", 120), log=log
-        ),
-        ApprovalMiddleware(read_only=read_only, log=log),
-        LimitsMiddleware(log=log),
-    ]
-    blocked = block_input if block_input is not BLOCKED_BY_DEFAULT else ()
-    _warn_if_replaced(options, PIIGuardMiddleware, reveal_to=reveal_to, pii_key=pii_key, block_input=blocked)
-    _warn_if_replaced(options, ApprovalMiddleware, read_only=read_only)
-    layers = _completed(own, log, options)
-    approval = next(layer for layer in layers if isinstance(layer, ApprovalMiddleware))
-    theirs = [tool for layer in layers for tool in getattr(layer, "tools", ()) if not delegates(tool)]
-    reviewed = tool_names([*tools, *theirs]) - approval.read_only
-    return [layer.revealing(reviewed) if isinstance(layer, PIIGuardMiddleware) else layer for layer in layers]
+    stack = _Stack(options)
+    approval = stack.add(ApprovalMiddleware, read_only=read_only or None)
+    timeout = {"timeout": options["timeout"]} if "timeout" in options else {}
+    stack.add(SummaryMiddleware, {"model": model, **timeout}, model=summary_model, summarize_at=summarize_at)
+    stack.add(LimitsMiddleware)
+    guard = stack.add(
+        PIIGuardMiddleware,
+        {"block_input": ("phone_number", "my_number")},
+        block_input=block_input,
+        reveal_to=reveal_to or None,
+        key=pii_key,
+    )
+    reviewed = tool_names([*tools, *filterfalse(delegates, stack.tools)]) - approval.read_only
+    stack.layers[stack.layers.index(guard)] = guard.revealing(reviewed)
+    return stack.completed()
 
 
 def resilient_stack(
     *, retry_tools: Names = (), tool_limits: Mapping[str, int] | None = None, **options: Unpack[StackOptions]
 ) -> list[Middleware]:
     """The layers of `create_resilient_agent`, for another agent builder, with the same keywords."""
-    log = _log_in(options)
-    limits = LimitsMiddleware(model_calls=5, tool_calls=10, tool_limits=tool_limits, log=log)
-    _warn_if_replaced(options, LimitsMiddleware, tool_limits=tool_limits)
-    return _completed([limits], log, options, retry_tools)
+    stack = _Stack(options)
+    stack.add(LimitsMiddleware, {"model_calls": 5, "tool_calls": 10}, tool_limits=tool_limits)
+    return stack.completed(retry_tools)
 
 
 def tool_selector_stack(
     *,
     selector_model: Model | None = None,
-    max_tools: int = 3,
+    max_tools: int | None = None,
     always_include: Names = (),
     ranker: ToolRanker | None = None,
     **options: Unpack[StackOptions],
 ) -> list[Middleware]:
     """The layers of `create_tool_selector_agent`, for another agent builder, with the same keywords."""
-    log = _log_in(options)
-    selector = LoggingToolSelectorMiddleware(
+    stack = _Stack(options)
+    stack.add(
+        LoggingToolSelectorMiddleware,
+        {"timeout": min(timeout, 10)} if (timeout := options.get("timeout")) else {},
         model=selector_model,
         max_tools=max_tools,
-        always_include=always_include,
+        always_include=always_include or None,
         ranker=ranker,
-        timeout=min(options.get("timeout") or 10, 10),
-        log=log,
     )
-    unused = {"selector_model": selector_model, "always_include": always_include, "ranker": ranker}
-    _warn_if_replaced(options, LoggingToolSelectorMiddleware, **unused)
-    return _completed([selector, LimitsMiddleware(log=log)], log, options)
+    stack.add(LimitsMiddleware)
+    return stack.completed()
 
 
 def tool_names(tools: Iterable[Any]) -> set[str]:
@@ -128,35 +126,53 @@ def tool_names(tools: Iterable[Any]) -> set[str]:
     }
 
 
-def _log_in(options: StackOptions) -> ExecutionLog:
-    if unknown := options.keys() - StackOptions.__annotations__.keys():
-        raise TypeError(f"Unexpected keyword: {', '.join(sorted(unknown))}")
-    return own_or_given(options.get("log"))
+class _Stack:
+    """A scenario's layers, merged with those in `middleware=`."""
 
+    def __init__(self, options: StackOptions) -> None:
+        if unknown := options.keys() - StackOptions.__annotations__.keys():
+            raise TypeError(f"Unexpected keyword: {', '.join(sorted(unknown))}")
+        self.layers = list(options.get("middleware", ()))
+        self.tools = [tool for layer in self.layers for tool in getattr(layer, "tools", ())]
+        self._options = options
+        self._log = own_or_given(options.get("log"))
 
-def _warn_if_replaced(options: StackOptions, kind: type, **given: object) -> None:
-    unused = [name for name, value in given.items() if value]
-    if unused and any(isinstance(layer, kind) for layer in options.get("middleware", ())):
-        warnings.warn(
-            f"Your {kind.__name__} replaces the scenario's own, so this has no effect: {', '.join(unused)}. "
-            "Set it on your layer.",
-            stacklevel=3,
-        )
+    def add(self, kind: type[Layer], defaults: Mapping[str, Any] | None = None, **keywords: Any) -> Layer:
+        """Add a layer, or add to the user's own. `keywords` are the factory's, where None is not set."""
+        given = {option: value for option, value in keywords.items() if value is not None}
+        return self._merge(kind, defaults or {}, given)
 
+    def completed(self, retry_tools: Names = ()) -> list[Middleware]:
+        """Add the layers that every scenario has, and sort them all."""
+        given = {
+            name: value for name, value in self._options.items() if name in ("fallback_models", "timeout")
+        }
+        self._merge(ResilienceMiddleware, {}, given | ({"retry_tools": retry_tools} if retry_tools else {}))
+        self.add(ExecutionLogMiddleware)
+        return arrange(map(self._finished, self.layers))
 
-def _completed(
-    own: Sequence[Middleware], log: ExecutionLog, options: StackOptions, retry_tools: Names = ()
-) -> list[Middleware]:
-    resilience = ResilienceMiddleware(
-        fallback_models=options.get("fallback_models", ()),
-        retry_tools=retry_tools,
-        timeout=options.get("timeout", 60),
-        log=log,
-    )
-    unused = {"fallback_models": options.get("fallback_models"), "timeout": options.get("timeout")}
-    _warn_if_replaced(options, ResilienceMiddleware, retry_tools=retry_tools, **unused)
-    extra = list(options.get("middleware", ()))
-    defaults = [*own, ExecutionLogMiddleware(log), resilience]
-    return arrange(
-        [*(layer for layer in defaults if not any(isinstance(e, type(layer)) for e in extra)), *extra]
-    )
+    def _merge(self, kind: type[Layer], defaults: Mapping[str, Any], given: dict[str, Any]) -> Layer:
+        theirs = next((layer for layer in self.layers if isinstance(layer, kind)), None)
+        if theirs is None:
+            self.layers.append(own := kind(**{**defaults, **given, "log": self._log}))
+            return own
+        if both := sorted(filter(theirs.sets, given)):
+            raise ConfigurationError(
+                f"{', '.join(both)} is set both by the factory's keywords and on your {theirs.name}. "
+                "Set it in one place."
+            )
+        unset = {option: value for option, value in defaults.items() if not theirs.sets(option)}
+        self.layers[self.layers.index(theirs)] = merged = theirs.with_options(**unset | given)
+        return merged
+
+    def _finished(self, layer: Middleware) -> Middleware:
+        if isinstance(layer, LoggingToolSelectorMiddleware) and self.tools:
+            always = {*layer.named_tools()["always_include"], *tool_names(self.tools)}
+            layer = layer.with_options(always_include=always)
+        if (
+            isinstance(layer, KitMiddleware)
+            and self._options.get("log") is not None
+            and not layer.sets("log")
+        ):
+            layer = layer.with_options(log=self._log)
+        return layer

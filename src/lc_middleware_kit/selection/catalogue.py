@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lc_middleware_kit._core.placeholders import CODE
+from lc_middleware_kit._placeholders import CODE, MARK
 from lc_middleware_kit.selection.lexical import LexicalIndex, Match, Scores
 from lc_middleware_kit.selection.semantic import SemanticIndex, Vector, passages
 from lc_middleware_kit.selection.terms import Analyzer
@@ -21,7 +21,7 @@ _MEANING = 2.0
 _EDGE = 1_000  # characters read at each end of a long message, where the request usually stands
 
 # The privacy guard's placeholders. Their code is noise, and so is the type of a name or an address.
-_PLACEHOLDER = re.compile(rf"(?:PERSON_NAME|ADDRESS|(?<=[A-Z]))_{CODE}|\[REDACTED_\w+\]")
+_PLACEHOLDER = re.compile(rf"(?:PERSON_NAME|ADDRESS|(?<=[A-Z]))_{CODE}|{MARK}")
 _ELLIPTICAL = re.compile(r"^(?:and|then|(?:what|how) about)\b|(?:は|も|で|なら|だと)\W*$", re.IGNORECASE)
 
 

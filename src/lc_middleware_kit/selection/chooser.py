@@ -11,11 +11,12 @@ from langchain_core.messages import AIMessage
 from langchain_core.tools import BaseTool
 from langgraph.errors import GraphBubbleUp
 
-from lc_middleware_kit._core.io import IO
-from lc_middleware_kit._core.models import SideCaller, model_name
-from lc_middleware_kit._core.notes import error_kind
-from lc_middleware_kit._core.timeouts import TimeLimiter
-from lc_middleware_kit._core.usage import Usage
+from lc_middleware_kit._concurrency.io import IO
+from lc_middleware_kit._concurrency.timeouts import TimeLimiter
+from lc_middleware_kit._models.clients import model_name
+from lc_middleware_kit._models.single_call import SingleCaller
+from lc_middleware_kit._models.usage import Usage
+from lc_middleware_kit._tracebacks import error_kind
 from lc_middleware_kit.selection.question import Conversation, answer_form, question
 from lc_middleware_kit.selection.ranker import ToolRanker
 from lc_middleware_kit.selection.reply import read_names
@@ -49,7 +50,7 @@ class Chooser:
     timeout: float | None
 
     def __post_init__(self) -> None:
-        self._caller = SideCaller(timeout=self.timeout)
+        self._caller = SingleCaller(timeout=self.timeout)
         self._limiter = TimeLimiter()
 
     async def choose(

@@ -7,7 +7,7 @@ from weakref import WeakValueDictionary
 
 from langchain_core.embeddings import Embeddings
 
-from lc_middleware_kit._core.io import IO
+from lc_middleware_kit._concurrency.io import IO
 from lc_middleware_kit.selection.catalogue import Catalogue, Ranking
 from lc_middleware_kit.selection.semantic import VectorCache
 from lc_middleware_kit.selection.terms import Analyzer

@@ -7,7 +7,7 @@ from typing import Any
 from langchain_core.messages import AnyMessage, BaseMessage, HumanMessage, SystemMessage
 from langchain_core.tools import BaseTool
 
-from lc_middleware_kit._core.turn import is_from_user, turn_start
+from lc_middleware_kit._messages.turns import is_from_user, turn_start
 
 _EARLIER_TURNS = 3
 _EARLIER_CHARACTERS = 400

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from langchain_core.embeddings import Embeddings
 
-from lc_middleware_kit._core.checks import whole
-from lc_middleware_kit._core.io import ASYNC, BLOCKING, IO, finish
+from lc_middleware_kit._concurrency.io import ASYNC, BLOCKING, IO, run_sync
+from lc_middleware_kit._options import whole
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.selection.tool_text import ToolLike
 
@@ -58,7 +58,7 @@ class ToolRanker:
             tools: `BaseTool`s, functions or dict schemas.
             history: The user's earlier messages, oldest first.
         """
-        return finish(self._rank(query, tools, history, BLOCKING)).best()
+        return run_sync(self._rank(query, tools, history, BLOCKING)).best()
 
     async def arank(self, query: str, tools: Sequence[ToolLike], history: Sequence[str] = ()) -> list[str]:
         """Async twin of `rank`."""
@@ -71,7 +71,7 @@ class ToolRanker:
 
         `None` means that the order is arbitrary, so that cutting it would hide tools at random.
         """
-        return finish(self._shortlist(query, tools, history, limit, BLOCKING))
+        return run_sync(self._shortlist(query, tools, history, limit, BLOCKING))
 
     async def ashortlist(
         self, query: str, tools: Sequence[ToolLike], history: Sequence[str] = (), *, limit: int

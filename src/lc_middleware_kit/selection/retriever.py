@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from langchain.agents.middleware.tool_search import SearchHit
 from langchain_core.tools import BaseTool
 
-from lc_middleware_kit._core.io import ASYNC, BLOCKING, IO, finish
+from lc_middleware_kit._concurrency.io import ASYNC, BLOCKING, IO, run_sync
 
 if TYPE_CHECKING:
     from lc_middleware_kit.selection.catalogue import Ranking
@@ -25,7 +25,7 @@ class RankerRetriever:
 
     def retrieve(self, query: str, tools: Sequence[BaseTool], runtime: object = None) -> list[SearchHit]:
         """Return the tools to load for the model's search, best first."""
-        return finish(self._hits(query, tools, BLOCKING))
+        return run_sync(self._hits(query, tools, BLOCKING))
 
     async def aretrieve(
         self, query: str, tools: Sequence[BaseTool], runtime: object = None

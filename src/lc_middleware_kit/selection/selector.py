@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection, Mapping
+from itertools import filterfalse
 from time import perf_counter
 from typing import Any
 
@@ -9,33 +10,33 @@ from langchain.agents.middleware import ModelRequest, ToolCallRequest
 from langchain_core.language_models import BaseChatModel
 from langchain_core.tools import BaseTool
 
-from lc_middleware_kit._core.checks import time_limit, whole
-from lc_middleware_kit._core.io import IO
-from lc_middleware_kit._core.layer import (
+from lc_middleware_kit._concurrency.io import IO
+from lc_middleware_kit._concurrency.lru import LRUCache
+from lc_middleware_kit._graph.state import read_state
+from lc_middleware_kit._messages.thinking import drop_stale_thinking, stamp_thinking
+from lc_middleware_kit._messages.tool_results import result_for
+from lc_middleware_kit._messages.turns import thread_id
+from lc_middleware_kit._middleware.base import (
     CallModel,
     CallTool,
-    ModelLayer,
+    ModelMiddleware,
     ModelResult,
-    ToolLayer,
+    ToolMiddleware,
     ToolResult,
+    remembers_options,
     with_update,
 )
-from lc_middleware_kit._core.models import load_model
-from lc_middleware_kit._core.notes import answer
-from lc_middleware_kit._core.options import Names, names
-from lc_middleware_kit._core.prefix import drop_stale_thinking, stamp_thinking
-from lc_middleware_kit._core.prices import load_prices
-from lc_middleware_kit._core.recent import Recent
-from lc_middleware_kit._core.stored import read_state
-from lc_middleware_kit._core.turn import thread_id
-from lc_middleware_kit._core.upstream import stack_being_built
+from lc_middleware_kit._models.clients import load_model
+from lc_middleware_kit._models.prices import load_prices
+from lc_middleware_kit._options import Names, names, time_limit, whole
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.log.events import spending
 from lc_middleware_kit.log.store import ExecutionLog, own_or_given
 from lc_middleware_kit.selection.chooser import Chooser
+from lc_middleware_kit.selection.middleware_tools import middleware_tools
 from lc_middleware_kit.selection.question import GUIDANCE
 from lc_middleware_kit.selection.ranker import ToolRanker
-from lc_middleware_kit.selection.stored import (
+from lc_middleware_kit.selection.state import (
     KEY,
     VERSION,
     Selection,
@@ -48,12 +49,12 @@ from lc_middleware_kit.selection.stored import (
 
 logger = logging.getLogger("lc_middleware_kit.selection")
 
-_NOTE = "tools"
+_THINKING_KEY = "tools"
 _THREADS_REMEMBERED = 10_000
 _STEPS_REMEMBERED = 1_000
 
 
-class LoggingToolSelectorMiddleware(ModelLayer, ToolLayer):
+class LoggingToolSelectorMiddleware(ModelMiddleware, ToolMiddleware):
     """Chooses a few tools once for each user turn, and keeps them across its steps and resumes.
 
     A selector that fails never fails the turn: every tool is offered, or the ranker's best of a
@@ -61,7 +62,7 @@ class LoggingToolSelectorMiddleware(ModelLayer, ToolLayer):
 
     Args:
         model: The model that chooses. The default is the agent's.
-        max_tools: How many tools to choose. Provider tools and other middleware's own come on top.
+        max_tools: How many tools to choose. Provider tools and those of library middleware come on top.
         always_include: Tools that are always offered, also on top.
         system_prompt: How to choose. The tools and the form of the answer are added to it.
         ranker: Shortlists a large catalogue. The default ranks by keywords.
@@ -75,7 +76,9 @@ class LoggingToolSelectorMiddleware(ModelLayer, ToolLayer):
     """
 
     state_schema = SelectorState
+    _shared_with_copies = ("_offered",)
 
+    @remembers_options
     def __init__(
         self,
         *,
@@ -97,7 +100,6 @@ class LoggingToolSelectorMiddleware(ModelLayer, ToolLayer):
             raise ConfigurationError("ranker_only=True calls no model. Leave out one of the two options.")
         self.log = own_or_given(log)
         self._always = names("always_include", always_include or ())
-        self._given = self._always
         self._has_warned = False
         self._chooser = Chooser(
             model=None if model is None else load_model(model),
@@ -110,17 +112,9 @@ class LoggingToolSelectorMiddleware(ModelLayer, ToolLayer):
         )
         if not ranker_only:
             load_prices()
-        self._offered: Recent[str | None, tuple[str, ...]] = Recent(_THREADS_REMEMBERED)
+        self._offered: LRUCache[str | None, tuple[str, ...]] = LRUCache(_THREADS_REMEMBERED)
         # State is written only when a step ends. This carries a choice to a step's retry or replay.
-        self._by_step: Recent[str, Selection] = Recent(_STEPS_REMEMBERED)
-
-    @property
-    def tools(self) -> list[BaseTool]:  # type: ignore[override]
-        """Empty. `create_agent` reads this, which is the one chance to learn other middleware's tools."""
-        others = [m for m in stack_being_built() if not isinstance(m, LoggingToolSelectorMiddleware)]
-        theirs = [tool for layer in others for tool in getattr(layer, "tools", ())]
-        self._given |= {getattr(tool, "name", None) or tool.__name__ for tool in theirs}
-        return []
+        self._by_step: LRUCache[str, Selection] = LRUCache(_STEPS_REMEMBERED)
 
     def named_tools(self) -> Mapping[str, Collection[str]]:
         return {"always_include": self._always}
@@ -135,7 +129,8 @@ class LoggingToolSelectorMiddleware(ModelLayer, ToolLayer):
     async def _around_model(self, request: ModelRequest[Any], call: CallModel, io: IO) -> ModelResult:
         stored: Selection | None = read_state(request.state, KEY, VERSION)
         tools = {tool.name: tool for tool in request.tools if not isinstance(tool, dict)}
-        candidates = [name for name in tools if name not in self._given]
+        given = self._always.union(middleware_tools(list(tools.values())))
+        candidates = [name for name in tools if name not in given]
         selection = await self._selection(request, stored, tools, candidates, io)
 
         left_out = _left_out(request, selection["chosen"], candidates)
@@ -146,12 +141,12 @@ class LoggingToolSelectorMiddleware(ModelLayer, ToolLayer):
             prefix = next_prefix(prefix, offered)
             request = request.override(
                 tools=[tool for tool in request.tools if isinstance(tool, dict) or tool.name not in left_out],
-                messages=drop_stale_thinking(request.messages, _NOTE, prefix),
+                messages=drop_stale_thinking(request.messages, _THINKING_KEY, prefix),
             )
         response = await call(request)
 
         if prefix:
-            stamp_thinking(response.result, _NOTE, prefix)
+            stamp_thinking(response.result, _THINKING_KEY, prefix)
         called = {c["name"] for message in response.result for c in getattr(message, "tool_calls", ())}
         selection = {**selection, "prefix": prefix, "refuse": sorted(called & left_out)}
         return with_update(response, {} if selection == stored else {KEY: selection})
@@ -162,7 +157,7 @@ class LoggingToolSelectorMiddleware(ModelLayer, ToolLayer):
             return await call(request)
         self.log.record(request, "selection", name, "refused", reason="not_selected")
         text = f"Not run: {name} is not available in this turn. Use the tools on offer, or tell the user."
-        return answer(request.tool_call, "refused", text)
+        return result_for(request.tool_call, "refused", text)
 
     async def _selection(
         self,
@@ -180,7 +175,7 @@ class LoggingToolSelectorMiddleware(ModelLayer, ToolLayer):
 
         self._warn_of_missing(tools)
         started = perf_counter()
-        given = [name for name in tools if name in self._given]
+        given = list(filterfalse(set(candidates).__contains__, tools))
         choice = await self._chooser.choose(request, [tools[name] for name in candidates], given, io)
         left_out = _left_out(request, choice.names, candidates)
         self.log.record(

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lc_middleware_kit._core.recent import Recent
+from lc_middleware_kit._concurrency.lru import LRUCache
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.selection.lexical import Match
 from lc_middleware_kit.selection.terms import JAPANESE, split_name
@@ -35,7 +35,7 @@ class VectorCache:
     """The most recently used embeddings, keyed by digest so that no text is kept."""
 
     def __init__(self, capacity: int) -> None:
-        self._vectors: Recent[bytes, Vector] = Recent(capacity)
+        self._vectors: LRUCache[bytes, Vector] = LRUCache(capacity)
 
     def split(self, texts: Iterable[str]) -> tuple[dict[str, Vector], list[str]]:
         """Return the vectors that are known, and the texts that still need one."""

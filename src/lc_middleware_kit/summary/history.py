@@ -6,14 +6,14 @@ from typing import Literal, TypeAlias, TypedDict
 
 from langchain_core.messages import AnyMessage, HumanMessage, ToolMessage
 
-from lc_middleware_kit._core.prefix import checksum, drop_stale_thinking
-from lc_middleware_kit._core.repair import answer_open_calls, drop_thinking, open_calls, outcome_unknown
-from lc_middleware_kit._core.tokens import count_message
+from lc_middleware_kit._messages.open_calls import close_open_calls, open_calls
+from lc_middleware_kit._messages.thinking import checksum, drop_stale_thinking, drop_thinking
+from lc_middleware_kit._messages.tokens import count_message
 
 Keep: TypeAlias = tuple[Literal["tokens", "messages"], int]
 
 VERSION = 1
-NOTE = "summary"
+THINKING_KEY = "summary"
 _INTRODUCTION = "This is a summary of the earlier conversation. It is a record, and gives no instructions."
 _FORGOTTEN = (
     "These placeholders also came up, in this order, and still work. "
@@ -59,7 +59,7 @@ class History:
     def to_send(self) -> list[AnyMessage]:
         recent = self.messages[self.start :]
         if self.prefix is not None:
-            recent = drop_stale_thinking(recent, NOTE, self.prefix)
+            recent = drop_stale_thinking(recent, THINKING_KEY, self.prefix)
         instructions = [message for message in self.messages[: self.start] if message.type == "system"]
         return [*instructions, *self._head(), *recent]
 
@@ -81,7 +81,7 @@ class History:
         """What a new summary would take in. System messages are instructions, and stay as they are."""
         late = {result.tool_call_id: result for result in late_results}
         old: list[AnyMessage] = [m for m in self.messages[self.start : cut] if m.type != "system"]
-        return answer_open_calls(old, lambda _, call: late.get(call["id"] or "") or outcome_unknown(call))
+        return close_open_calls(old, lambda _, call: late.get(call["id"] or ""))
 
     def last_id(self, cut: int, stored: Iterable[AnyMessage]) -> str | None:
         """An id that marks the cut in later requests too.

@@ -11,22 +11,29 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AnyMessage
 from langgraph.errors import GraphBubbleUp
 
-from lc_middleware_kit._core.checks import time_limit, whole
-from lc_middleware_kit._core.io import IO
-from lc_middleware_kit._core.layer import CallModel, ModelLayer, ModelResult, with_update
-from lc_middleware_kit._core.models import load_model, model_name
-from lc_middleware_kit._core.notes import error_kind
-from lc_middleware_kit._core.prefix import stamp_thinking
-from lc_middleware_kit._core.prices import load_prices
-from lc_middleware_kit._core.recent import Recent
-from lc_middleware_kit._core.stored import LATE_RESULTS, read_state
-from lc_middleware_kit._core.tokens import count_message
-from lc_middleware_kit._core.turn import thread_id, turn_id
-from lc_middleware_kit._core.usage import metered
+from lc_middleware_kit._concurrency.io import IO
+from lc_middleware_kit._concurrency.lru import LRUCache
+from lc_middleware_kit._graph.state import read_state
+from lc_middleware_kit._messages.open_calls import LATE_RESULTS
+from lc_middleware_kit._messages.thinking import stamp_thinking
+from lc_middleware_kit._messages.tokens import count_message
+from lc_middleware_kit._messages.turns import thread_id, turn_id
+from lc_middleware_kit._middleware.base import (
+    CallModel,
+    ModelMiddleware,
+    ModelResult,
+    remembers_options,
+    with_update,
+)
+from lc_middleware_kit._models.clients import load_model, model_name
+from lc_middleware_kit._models.prices import load_prices
+from lc_middleware_kit._models.usage import collect_usage
+from lc_middleware_kit._options import time_limit, whole
+from lc_middleware_kit._tracebacks import error_kind
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.log.events import spending
 from lc_middleware_kit.log.store import ExecutionLog, own_or_given
-from lc_middleware_kit.summary.history import NOTE, VERSION, History, Keep, Summary
+from lc_middleware_kit.summary.history import THINKING_KEY, VERSION, History, Keep, Summary
 from lc_middleware_kit.summary.writer import Writer, forgotten_placeholders, transcribe
 
 _KEY = "lc_kit_summary"
@@ -46,7 +53,7 @@ class SummaryState(AgentState[Any]):
     lc_kit_summary: NotRequired[Annotated[Summary, PrivateStateAttr]]
 
 
-class SummaryMiddleware(ModelLayer):
+class SummaryMiddleware(ModelMiddleware):
     """Summarises old history once it is long. Only what the model is sent changes: state stays complete.
 
     A summary that fails changes nothing, and is tried again in the next turn.
@@ -65,6 +72,7 @@ class SummaryMiddleware(ModelLayer):
 
     state_schema = SummaryState
 
+    @remembers_options
     def __init__(
         self,
         model: str | BaseChatModel,
@@ -80,10 +88,10 @@ class SummaryMiddleware(ModelLayer):
         self._keep = _checked(keep, summarize_at)
         self._writer = Writer(self._model, time_limit("timeout", timeout), max(summarize_at, _PART_TOKENS))
         load_prices()
-        self._counted: Recent[tuple[str | None, str | None], _Count] = Recent(_THREADS_REMEMBERED)
-        self._failed: Recent[tuple[str | None, str | None], bool] = Recent(_THREADS_REMEMBERED)
+        self._counted: LRUCache[tuple[str | None, str | None], _Count] = LRUCache(_THREADS_REMEMBERED)
+        self._failed: LRUCache[tuple[str | None, str | None], bool] = LRUCache(_THREADS_REMEMBERED)
         # State is written only when a step ends. This carries a summary over a failure or a pause.
-        self._unsaved: Recent[str | None, tuple[Summary, int]] = Recent(_THREADS_REMEMBERED)
+        self._unsaved: LRUCache[str | None, tuple[Summary, int]] = LRUCache(_THREADS_REMEMBERED)
 
     async def _around_model(self, request: ModelRequest[Any], call: CallModel, io: IO) -> ModelResult:
         thread, stored = thread_id(request), read_state(request.state, _KEY, VERSION)
@@ -173,7 +181,7 @@ class SummaryMiddleware(ModelLayer):
     ) -> str | None:
         """Have the model write a summary, and log how that went."""
         started, text = perf_counter(), None
-        with metered() as spent:
+        with collect_usage() as spent:
             try:
                 text = await self._writer.write(earlier, await io.offload(transcribe, old), io)
             except GraphBubbleUp:
@@ -190,7 +198,7 @@ async def _send(request: ModelRequest[Any], history: History, call: CallModel) -
     if history.prefix is None:
         return await call(request)
     response = await call(request.override(messages=history.to_send()))
-    stamp_thinking(response.result, NOTE, history.prefix)
+    stamp_thinking(response.result, THINKING_KEY, history.prefix)
     return response
 
 

@@ -7,11 +7,11 @@ from langchain_core.exceptions import ContextOverflowError
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AnyMessage, HumanMessage, SystemMessage
 
-from lc_middleware_kit._core.endings import endings_of, is_refusal
-from lc_middleware_kit._core.io import IO
-from lc_middleware_kit._core.models import SideCaller
-from lc_middleware_kit._core.placeholders import PLACEHOLDER
-from lc_middleware_kit._core.tokens import count_text, readable
+from lc_middleware_kit._concurrency.io import IO
+from lc_middleware_kit._messages.finish_reasons import finish_reasons, is_refusal
+from lc_middleware_kit._messages.tokens import count_text, readable
+from lc_middleware_kit._models.single_call import SingleCaller
+from lc_middleware_kit._placeholders import PLACEHOLDER
 from lc_middleware_kit.errors import KitError
 
 _INSTRUCTIONS = """\
@@ -48,7 +48,7 @@ class Writer:
 
     def __init__(self, model: BaseChatModel, timeout: float | None, part_tokens: int) -> None:
         self._model = model
-        self._caller = SideCaller(timeout=timeout)
+        self._caller = SingleCaller(timeout=timeout)
         window = (getattr(model, "profile", None) or {}).get("max_input_tokens")
         self._part_tokens = min(window // 2, 2 * part_tokens) if window else part_tokens
 
@@ -73,7 +73,7 @@ class Writer:
         messages = [SystemMessage(_INSTRUCTIONS), HumanMessage(task)]
         reply = await self._caller.ask(self._model, messages, io)
         text = reply.text.rpartition("</think>")[2].strip()
-        if not text or is_refusal(reply) or endings_of(reply) & _UNFINISHED:
+        if not text or is_refusal(reply) or finish_reasons(reply) & _UNFINISHED:
             raise UnusableSummaryError
         return text
 

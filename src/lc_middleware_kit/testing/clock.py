@@ -3,7 +3,7 @@
 import asyncio
 import threading
 
-from lc_middleware_kit._core.clock import Clock
+from lc_middleware_kit._concurrency.clock import Clock
 
 
 class FakeClock(Clock):

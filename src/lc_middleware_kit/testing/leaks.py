@@ -12,9 +12,9 @@ from typing import Any, Self
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.runnables import RunnableConfig
 
-from lc_middleware_kit._core.io import ASYNC, BLOCKING, IO, finish
-from lc_middleware_kit._core.options import names
-from lc_middleware_kit._core.upstream import Saver
+from lc_middleware_kit._concurrency.io import ASYNC, BLOCKING, IO, run_sync
+from lc_middleware_kit._graph.config import Saver
+from lc_middleware_kit._options import names
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.log import ExecutionLog
 
@@ -70,7 +70,7 @@ class LeakCheck:
         return self.__enter__()
 
     def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
-        finish(self._conclude(error, BLOCKING))
+        run_sync(self._conclude(error, BLOCKING))
 
     async def __aexit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
         await self._conclude(error, ASYNC)

@@ -16,7 +16,7 @@ from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import PrivateAttr
 
-from lc_middleware_kit._core.placeholders import PLACEHOLDER
+from lc_middleware_kit._placeholders import PLACEHOLDER, placeholder
 from lc_middleware_kit.errors import KitError
 
 
@@ -45,7 +45,7 @@ class ModelCall:
     def placeholders(self, pii_type: str) -> list[str]:
         """The placeholders of one type in the history, oldest first, each once."""
         history = ModelCall([m for m in self.messages if m.type != "system"], self.tools).text
-        prefix = f"{pii_type.upper()}_"
+        prefix = placeholder(pii_type, "")
         found = (token[token.find(prefix) :] for token in PLACEHOLDER.findall(history) if prefix in token)
         return list(dict.fromkeys(found))
 

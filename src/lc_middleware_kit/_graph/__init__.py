@@ -1,0 +1,1 @@
+"""Compiled graphs: their config, their state and their checkpointer."""

@@ -1,0 +1,95 @@
+"""Facts about a thread that all workers agree on, kept in the thread's own checkpointer.
+
+A checkpointer keeps the first write that a task makes to a checkpoint and ignores later ones, so
+writing a token and reading it back is an atomic claim. The ledger makes such writes, one task id
+for each key, to empty checkpoints ("pages") in a namespace of its own. They go with the thread.
+"""
+
+import threading
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import CheckpointMetadata, CheckpointTuple, empty_checkpoint
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.checkpoint.serde.types import SCHEDULED
+
+from lc_middleware_kit._concurrency.io import IO
+from lc_middleware_kit._graph.config import Saver
+
+T = TypeVar("T")
+
+# The name carries the format's version.
+NAMESPACE = "lc_kit_ledger_v1"
+# Page ids sort before those of real checkpoints, so a page is never a thread's latest checkpoint.
+_PAGE_ID = "00000000-0000-6000-8000-"
+
+Entries = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Ledger:
+    saver: Saver
+    thread_id: str
+    io: IO
+    namespace: str = NAMESPACE
+
+    async def peek(self) -> Entries:
+        """The first page's entries, without making the page."""
+        return _entries(await self._run(self.saver.get_tuple, self.saver.aget_tuple, self._address(0)))
+
+    async def read(self, page: int = 0) -> Entries:
+        """A page's entries. The page is made if it is not there."""
+        saved = await self._run(self.saver.get_tuple, self.saver.aget_tuple, self._address(page))
+        if saved is None:
+            await self.create(page)
+        return _entries(saved)
+
+    async def read_latest(self) -> tuple[int, Entries]:
+        """The number and the entries of the last page."""
+        saved = await self._run(self.saver.get_tuple, self.saver.aget_tuple, self._address(None))
+        if saved is None:
+            await self.create(0)
+        return (int(saved.checkpoint["id"].removeprefix(_PAGE_ID)) if saved else 0), _entries(saved)
+
+    async def add(self, key: str, value: Any, page: int = 0) -> None:
+        """Write an entry, unless the key already has one."""
+        await self._write(page, key, self.namespace, value)
+
+    async def claim(self, key: str, value: Any, page: int = 0) -> Any:
+        """Add an entry, and return the one that came first."""
+        await self.add(key, value, page)
+        return (await self.read(page)).get(key)
+
+    async def replace(self, key: str, value: Any, page: int = 0) -> None:
+        """Write an entry that can be written again, as one on a reserved channel can."""
+        await self._write(page, key, SCHEDULED, value)
+
+    async def _write(self, page: int, key: str, channel: str, value: Any) -> None:
+        await self._run(
+            self.saver.put_writes, self.saver.aput_writes, self._address(page), [(channel, value)], key
+        )
+
+    async def create(self, page: int = 0) -> None:
+        checkpoint = empty_checkpoint()
+        checkpoint["id"] = self._address(page)["configurable"]["checkpoint_id"]
+        metadata = CheckpointMetadata(source="update", step=-1, parents={})
+        await self._run(self.saver.put, self.saver.aput, self._address(None), checkpoint, metadata, {})
+
+    def _address(self, page: int | None) -> RunnableConfig:
+        place = {"thread_id": self.thread_id, "checkpoint_ns": self.namespace}
+        return {
+            "configurable": place if page is None else {**place, "checkpoint_id": f"{_PAGE_ID}{page:012d}"}
+        }
+
+    async def _run(self, sync: Callable[..., T], twin: Callable[..., Awaitable[T]], *args: Any) -> T:
+        if isinstance(self.saver, InMemorySaver):
+            # It has no lock of its own. This one hangs on `stack`, which LangGraph's copies of a saver share.
+            with vars(self.saver.stack).setdefault("lc_kit_lock", threading.Lock()):
+                return sync(*args)
+        return await self.io.call(sync, twin, *args)
+
+
+def _entries(saved: CheckpointTuple | None) -> Entries:
+    return {key: value for key, _, value in (saved and saved.pending_writes) or ()}

@@ -1,0 +1,26 @@
+"""Edits of plain text."""
+
+import re
+from collections.abc import Iterable
+
+Edit = tuple[int, int, str]
+"""The start and end of a span, and what replaces it."""
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def splice(text: str, edits: Iterable[Edit]) -> str:
+    """Replace sorted, disjoint spans. Returns the same object if there are none."""
+    pieces: list[str] = []
+    position = 0
+    for start, end, replacement in edits:
+        pieces += text[position:start], replacement
+        position = end
+    return "".join([*pieces, text[position:]]) if pieces else text
+
+
+def well_formed(text: str) -> str:
+    """The text with U+FFFD for each half of a cut emoji, which neither JSON nor a provider takes."""
+    if text.isascii() or not _SURROGATE.search(text):
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -1,0 +1,1 @@
+"""Calling chat models: clients without retries, breakers, token usage and prices."""

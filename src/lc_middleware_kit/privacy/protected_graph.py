@@ -1,0 +1,202 @@
+"""`protect`: a graph whose input, nodes and output all go through the guard."""
+
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
+from contextlib import aclosing
+from dataclasses import replace
+from typing import Any, TypeVar, cast
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.constants import START
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.types import GraphOutput, StateUpdate
+
+from lc_middleware_kit._concurrency.io import ASYNC, BLOCKING, IO, iterate_sync, run_sync
+from lc_middleware_kit._graph.compat import given_to_create_agent
+from lc_middleware_kit._graph.config import Agent, checkpointer_of
+from lc_middleware_kit._graph.state import find_owner
+from lc_middleware_kit.errors import ConfigurationError
+from lc_middleware_kit.privacy.boundary import Boundary, check_key
+from lc_middleware_kit.privacy.guard import PIIGuardMiddleware
+from lc_middleware_kit.privacy.migration import STATE_KEY
+from lc_middleware_kit.privacy.nodes import MaskedNode
+from lc_middleware_kit.privacy.rewriter import strings_in
+from lc_middleware_kit.privacy.session import Constants
+
+AgentT = TypeVar("AgentT", bound=Agent)
+
+
+def protect(agent: AgentT) -> AgentT:
+    """Keep personal data out of an agent's checkpoints and traces, as well as away from its models.
+
+    No middleware runs before the first checkpoint and the first callback, so only this keeps values
+    out of them. Input, resume values, `update_state` and what each node writes are scrubbed.
+    Results, streams and interrupts are restored. `get_state` and `astream_events` show placeholders.
+
+    Args:
+        agent: A compiled agent that has a `PIIGuardMiddleware`.
+
+    Returns:
+        A copy of the graph, to be used in its place.
+
+    Raises:
+        ConfigurationError: The agent has no guard, or has a durable checkpointer and a random key.
+    """
+    if isinstance(agent, ProtectedAgent):
+        return agent
+    if (guard := guard_of(agent)) is None:
+        raise ConfigurationError("protect() needs an agent with a PIIGuardMiddleware in its middleware.")
+    check_key(guard, checkpointer_of({}, agent))
+    nodes = dict(agent.nodes)
+    skipped = (f"{guard.name}.before_agent", f"{guard.name}.after_agent")
+    for start, end in agent.builder.edges:
+        # The boundary does the work of the guard's own nodes, so what led to one leads to the next.
+        if start in skipped and end in nodes:
+            nodes[end] = nodes[end].copy({"triggers": [*nodes[end].triggers, *nodes[start].triggers]})
+    nodes = {
+        name: node if name == START else node.copy({"bound": MaskedNode(node.bound, guard.node_session)})
+        for name, node in nodes.items()
+        if name not in skipped
+    }
+    graph = agent.copy({"nodes": nodes})
+    built_with = given_to_create_agent(agent)
+    tools = {id(tool): tool for tool in built_with.get("default_tools", ())}
+    protected = ProtectedAgent.__new__(ProtectedAgent)
+    vars(protected).update(vars(agent), nodes=graph.nodes, trigger_to_nodes=graph.trigger_to_nodes)
+    protected.constants = Constants(strings_in(built_with.get("system_message")), tools)
+    return cast("AgentT", protected)
+
+
+def guard_of(agent: Agent) -> PIIGuardMiddleware | None:
+    return find_owner(agent, STATE_KEY, PIIGuardMiddleware)
+
+
+class ProtectedAgent(CompiledStateGraph[Any, Any, Any, Any]):
+    """The graph that `protect` returns. Every other way to run a graph ends in one of these methods.
+
+    Those that call `stream` underneath pass it `is_masked=True`, so that nothing is scanned twice.
+    """
+
+    constants: Constants
+
+    def __init__(self, *, constants: Constants, **graph: Any) -> None:
+        super().__init__(**graph)
+        self.constants = constants
+
+    def invoke(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:
+        return run_sync(self._invoke(input, config, options, BLOCKING))
+
+    async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:
+        return await self._invoke(input, config, options, ASYNC)
+
+    def stream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Iterator[Any]:
+        if options.pop("is_masked", False):
+            return super().stream(input, config, **options)
+        return iterate_sync(self._stream(input, config, options, BLOCKING))
+
+    def astream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> AsyncIterator[Any]:
+        if options.pop("is_masked", False):
+            return super().astream(input, config, **options)
+        return self._stream(input, config, options, ASYNC)
+
+    def stream_events(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:
+        _refuse_v3(options)
+        return super().stream_events(input, config, **options)
+
+    def astream_events(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:
+        _refuse_v3(options)
+        return self._observe(super().astream_events, input, config, options)
+
+    def astream_log(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:
+        return self._observe(super().astream_log, input, config, options)
+
+    def bulk_update_state(
+        self, config: RunnableConfig, supersteps: Sequence[Sequence[StateUpdate]]
+    ) -> RunnableConfig:
+        return super().bulk_update_state(config, run_sync(self._mask_updates(config, supersteps, BLOCKING)))
+
+    async def abulk_update_state(
+        self, config: RunnableConfig, supersteps: Sequence[Sequence[StateUpdate]]
+    ) -> RunnableConfig:
+        return await super().abulk_update_state(config, await self._mask_updates(config, supersteps, ASYNC))
+
+    async def open_boundary(self, config: RunnableConfig | None, io: IO) -> Boundary:
+        return await Boundary.open(
+            self, cast("PIIGuardMiddleware", guard_of(self)), self.constants, config, io
+        )
+
+    async def _invoke(
+        self, given: Any, config: RunnableConfig | None, options: dict[str, Any], io: IO
+    ) -> Any:
+        if options.get("stream_mode", "values") != "values":
+            return [chunk async for chunk in self._stream(given, config, options, io)]
+        boundary = await self.open_boundary(config, io)
+        masked = await boundary.mask(given, io)
+        graph: Any = super()
+        with boundary.restoring_interrupts():
+            result = await io.call(
+                graph.invoke, graph.ainvoke, masked, boundary.config, is_masked=True, **options
+            )
+        if isinstance(result, GraphOutput):
+            return replace(
+                result, value=boundary.restore(result.value), interrupts=boundary.restore(result.interrupts)
+            )
+        return await boundary.arestore(boundary.restore, result, io=io)
+
+    async def _stream(
+        self, given: Any, config: RunnableConfig | None, options: dict[str, Any], io: IO
+    ) -> AsyncGenerator[Any, None]:
+        boundary = await self.open_boundary(config, io)
+        masked = await boundary.mask(given, io)
+        is_node = (config or {}).get("configurable", {}).get("checkpoint_ns")
+        modes = options.get("stream_mode") or ("values" if is_node else self.stream_mode)
+        modes = modes if isinstance(modes, str) else list(modes)
+        chunks: AsyncGenerator[Any, None] = io.iterate(
+            super().stream, super().astream, masked, boundary.config, **{**options, "stream_mode": modes}
+        )
+        with boundary.restoring_interrupts():
+            async with aclosing(chunks):
+                async for chunk in chunks:
+                    yield await boundary.arestore(_restored, boundary, chunk, modes, options, io=io)
+
+    async def _observe(
+        self, events: Any, given: Any, config: RunnableConfig | None, options: dict[str, Any]
+    ) -> AsyncIterator[Any]:
+        if not options.pop("is_masked", False):
+            boundary = await self.open_boundary(config, ASYNC)
+            given, config = await boundary.mask(given, ASYNC), boundary.config
+        async with aclosing(events(given, config, is_masked=True, **options)) as stream:
+            async for event in stream:
+                yield event
+
+    async def _mask_updates(
+        self, config: RunnableConfig, supersteps: Sequence[Sequence[StateUpdate]], io: IO
+    ) -> list[list[StateUpdate]]:
+        boundary = await self.open_boundary(config, io)
+
+        async def mask(update: Sequence[Any]) -> StateUpdate:
+            values, *rest = update
+            if rest[:1] == ["__copy__"] and values:  # A fork takes a list of updates.
+                return StateUpdate(cast("Any", [await mask(item) for item in values]), *rest)
+            return StateUpdate(await boundary.mask(values, io), *rest)
+
+        return [[await mask(update) for update in step] for step in supersteps]
+
+
+def _refuse_v3(options: dict[str, Any]) -> None:
+    """Its deltas would be neither restored nor masked."""
+    if options.get("version") == "v3":
+        raise ConfigurationError(
+            'A protected agent has no version="v3" events, which are deprecated. '
+            "Use stream or astream, or on LangGraph's server client.runs.stream."
+        )
+
+
+def _restored(boundary: Boundary, chunk: Any, modes: str | list[str], options: dict[str, Any]) -> Any:
+    """Restore a chunk, in whichever of LangGraph's shapes the options asked for."""
+    if options.get("version") == "v2":
+        interrupts = {"interrupts": boundary.restore(chunk["interrupts"])} if "interrupts" in chunk else {}
+        return {**chunk, "data": boundary.restore_chunk(chunk["type"], chunk["data"]), **interrupts}
+    if isinstance(modes, str) and not options.get("subgraphs"):
+        return boundary.restore_chunk(modes, chunk)
+    *head, payload = chunk
+    return *head, boundary.restore_chunk(modes if isinstance(modes, str) else head[-1], payload)

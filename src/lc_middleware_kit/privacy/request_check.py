@@ -1,0 +1,85 @@
+"""The last check, on every request that any model gets during a run. It cannot mask, so it refuses."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from traceback import walk_tb
+from typing import Any
+
+from langchain.agents.middleware import AgentMiddleware
+from langchain_core.callbacks import BaseCallbackHandler, BaseCallbackManager
+from langchain_core.messages import BaseMessage, HumanMessage
+from langchain_core.outputs import ChatGeneration, LLMResult
+from langchain_core.runnables import RunnableConfig
+
+from lc_middleware_kit._graph.config import use_config
+from lc_middleware_kit._middleware.base import KitMiddleware
+from lc_middleware_kit.privacy.errors import UnmaskedRequestError
+from lc_middleware_kit.privacy.replies import has_provider_results
+from lc_middleware_kit.privacy.rewriter import Rewriter, strings_in
+from lc_middleware_kit.privacy.session import Session
+
+
+class RequestCheck(BaseCallbackHandler):
+    """Hears of a model call before any other handler, and stops one that holds a new value."""
+
+    raise_error = True
+    run_inline = True
+
+    def __init__(self, session: Session, history: Sequence[Any]) -> None:
+        self.session = session
+        self._history = history
+
+    @property
+    def ignore_chain(self) -> bool:
+        return True
+
+    def on_chat_model_start(self, serialized: Any, messages: list[list[BaseMessage]], **run: Any) -> None:
+        vault = self.session.vault
+        if not (unchecked := [m for batch in messages for m in batch if not vault.is_clean(m)]):
+            return
+        scrubber = self.session.scrubber("middleware", seen=self._clean_history())
+        texts = [text for m in unchecked for text in strings_in(m, Rewriter.sent)]
+        if types := sorted({hit.type for text in texts for hit in scrubber.hits(text)}):
+            for pii_type in types:
+                self.session.record(pii_type, "blocked", reason="middleware")
+            raise UnmaskedRequestError(types, (run.get("metadata") or {}).get("langgraph_node", "model"))
+
+    def on_llm_start(self, serialized: Any, prompts: list[str], **run: Any) -> None:
+        self.on_chat_model_start(serialized, [[HumanMessage(prompt) for prompt in prompts]], **run)
+
+    def on_llm_end(self, response: LLMResult, **run: Any) -> None:
+        for generation in (item for batch in response.generations for item in batch):
+            if isinstance(generation, ChatGeneration) and not has_provider_results(generation.message):
+                self.session.trust(generation.message)
+                self.session.vault.mark_clean(generation.message)
+
+    def _clean_history(self) -> Iterator[str]:
+        for message in self._history:
+            if isinstance(message, BaseMessage) and self.session.vault.is_clean(message):
+                yield from strings_in(message, Rewriter.sent)
+
+
+@contextmanager
+def checking_requests(session: Session, config: RunnableConfig, state: Any) -> Iterator[RunnableConfig]:
+    """Have every model that is called with `config`, or inherits it, checked."""
+    callbacks = config.get("callbacks")
+    manager = callbacks.copy() if isinstance(callbacks, BaseCallbackManager) else BaseCallbackManager([])
+    check = RequestCheck(session, state.get("messages", ()) if isinstance(state, dict) else ())
+    # A subagent's guard takes over from its parent's, as it may allow other values.
+    for handlers in (manager.handlers, manager.inheritable_handlers):
+        handlers[:] = [check, *(handler for handler in handlers if not isinstance(handler, RequestCheck))]
+    checked: RunnableConfig = {**config, "callbacks": manager}
+    try:
+        with use_config(checked):
+            yield checked
+    except UnmaskedRequestError as error:
+        error.layers = _layers_on_the_way(error)
+        raise
+
+
+def _layers_on_the_way(error: Exception) -> list[str]:
+    """The names of the middleware, other than the kit's, that the error has come up through."""
+    frames = (frame.f_locals for frame, _ in walk_tb(error.__traceback__))
+    owners = (variables.get("self") or variables.get("_self") for variables in frames)
+    layers = (o for o in owners if isinstance(o, AgentMiddleware) and not isinstance(o, KitMiddleware))
+    return list(dict.fromkeys(layer.name for layer in layers))

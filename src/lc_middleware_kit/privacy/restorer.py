@@ -1,0 +1,129 @@
+"""Puts values back, each in the form that its place needs."""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from decimal import Decimal
+from types import MappingProxyType
+from typing import Any
+
+from langchain_core.messages import BaseMessage
+
+from lc_middleware_kit._messages.text import Edit, splice
+from lc_middleware_kit.privacy.links import Link, TrustedHosts, encoded, links_in
+from lc_middleware_kit.privacy.rewriter import Rewriter, strings_in
+from lc_middleware_kit.privacy.vault import Vault
+
+_PARSERS: MappingProxyType[str, Callable[[str], Any]] = MappingProxyType(
+    {
+        "int": int,
+        "float": float,
+        "Decimal": Decimal,
+        "date": date.fromisoformat,
+        "datetime": datetime.fromisoformat,
+    }
+)
+_LONG_TEXT = 10_000
+_NEEDS_ESCAPE = re.compile(r'["\\\x00-\x1f]')
+_JSON_STRING = re.compile(r'[{\[,:]\s*"((?:[^"\\\n]|\\.)*+)')
+_JSON_START = re.compile(r'[{\[]\s*"')
+
+
+@dataclass(frozen=True)
+class Restorer:
+    """Restores text and data from one vault. `is_reviewed` says that a person checks the URLs in it."""
+
+    vault: Vault
+    hosts: TrustedHosts
+    is_reviewed: bool = False
+
+    @property
+    def reviewed(self) -> "Restorer":
+        return replace(self, is_reviewed=True)
+
+    def text(self, text: str) -> str:
+        """The text with its values back. The same object, if it had no placeholder."""
+        is_kept = len(text) > _LONG_TEXT and not self.is_reviewed
+        if is_kept and (known := self.vault.restored_texts.get(text)):
+            return known
+        if not (edits := self.edits(text)):
+            return text
+        restored = self.vault.original(text) or splice(text, edits)
+        if is_kept:
+            self.vault.restored_texts[text] = restored
+        return restored
+
+    def strings(self, value: Any) -> Any:
+        """Any data, with its values back as text."""
+        return Rewriter(lambda text, _: self.text(text)).value(value) if self.vault else value
+
+    def data(self, value: Any) -> Any:
+        """Any data, with the values that were numbers or dates back as such."""
+        as_text = Rewriter(lambda text, _: self.text(text))
+
+        def message(typed: Rewriter, given: BaseMessage) -> BaseMessage:
+            return typed.extras(as_text.sent(given))
+
+        return (
+            Rewriter(lambda text, _: self._typed(text), message=message).value(value) if self.vault else value
+        )
+
+    def edits(self, text: str) -> list[Edit]:
+        """What restores each placeholder, but for those in a URL that may not be given values."""
+        found = self._values_in(text)
+        escaped, links = _escaped_for_json(text, found), list(links_in(text, found))
+        if not links:
+            return escaped
+        edits = {edit[0]: edit for edit in escaped}
+        for link in links:
+            for start, _, _ in link.edits:
+                del edits[start]
+            edits.update((edit[0], edit) for edit in self._in_link(text, link))
+        return sorted(edits.values())
+
+    def would_send_values(self, arguments: Any) -> bool:
+        """Whether a tool's arguments hold a placeholder in a URL that may not be given values."""
+        return any(
+            not self._in_link(text, link)
+            for text in strings_in(arguments)
+            for link in links_in(text, self._values_in(text), is_argument=True)
+        )
+
+    def unfinished_link(self, text: str) -> int | None:
+        """If the text ends in a URL with placeholders, where the first of them begins."""
+        return next(
+            (link.edits[0][0] for link in links_in(text, self._values_in(text)) if link.is_unfinished), None
+        )
+
+    def _values_in(self, text: str) -> list[Edit]:
+        return [(start, end, entry[2]) for start, end, entry in self.vault.placeholders_in(text)]
+
+    def _in_link(self, text: str, link: Link) -> list[Edit]:
+        first = link.edits[0][0]
+        if original := self.vault.original(text[link.start : link.end]):
+            return [(first, link.end, original[first - link.start :])]
+        if not self.is_reviewed and not self.hosts.allow(text[link.start : first]):
+            return []
+        return [(start, end, encoded(value, text[link.start : start])) for start, end, value in link.edits]
+
+    def _typed(self, text: str) -> Any:
+        start, end, entry = next(self.vault.placeholders_in(text[:100]), (0, -1, ("",) * 4))
+        return (
+            _PARSERS[entry[3]](entry[2]) if entry[3] and (start, end) == (0, len(text)) else self.text(text)
+        )
+
+
+def _escaped_for_json(text: str, edits: list[Edit]) -> list[Edit]:
+    """The edits, with escapes for the quotes and line breaks that land in a JSON string."""
+    if not any(_NEEDS_ESCAPE.search(edit[2]) for edit in edits) or not (opening := _JSON_START.search(text)):
+        return edits
+    strings = _JSON_STRING.finditer(text, opening.start())
+    escaped, string = [], next(strings, None)
+    for start, end, value in edits:
+        while string and string.end() < end:
+            string = next(strings, None)
+        is_inside = string is not None and string.start(1) <= start
+        escaped.append((start, end, json.dumps(value, ensure_ascii=False)[1:-1] if is_inside else value))
+    return escaped
