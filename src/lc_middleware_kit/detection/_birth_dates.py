@@ -6,7 +6,6 @@ from lc_middleware_kit.detection._finding import Finding
 from lc_middleware_kit.detection._labels import DIRECT, FAR
 from lc_middleware_kit.detection._layout import Layout
 from lc_middleware_kit.detection._pattern import KANJI, KATAKANA, NUMERALS, pattern
-from lc_middleware_kit.detection._vocabulary import CONTRARY
 
 _HINT = pattern(
     r"生(?:[年まれ日誕]| 年|(?<=[日出0-9) ]生))|歳(?![ぁ-ん])|産まれ|うまれ|たんじょう|せいねん"
@@ -31,11 +30,6 @@ DATE = (
 )
 # Long enough ago to be an adult's birth.
 OLD = r"19[0-9]{2}|18[0-9]{2}|200[0-9]|[明大昭mts]|(?:平成?|h\.?) ?(?:元|[01]?[0-9](?![0-9]))"
-_AFTER_A_NAME = pattern(
-    rf"(?: ?(?:さん|様|氏))?(?:\([^()\n0-9]{{1,24}}[、)]|[^\w\n。\ufffc]|[男女]性?"
-    rf"|[a-z_]{{1,9}}+[0-9]?|[0-9]{{12}}){{1,12}}?"
-    rf"(?<![a-z0-9])(?={OLD})(?P<date>{DATE})(?![0-9]|[ t][0-9]+:| ?[ぁ-ん{KANJI}](?<![男女]))"
-)
 _DATE = pattern(rf"(?=[0-9{NUMERALS}明大昭平令adfhjmnorst])(?<![0-9])(?:{DATE})(?![0-9])")
 _BORN = pattern(
     rf"\)? ?\(?(?:生まれ|生れ|うまれ|生(?![{KANJI}{KATAKANA}])|出生"
@@ -62,15 +56,6 @@ def find_birth_dates(layout: Layout) -> Iterator[Finding]:
         covered = max(covered, last)
 
 
-def dates_after(names: list[Finding], layout: Layout) -> Iterator[Finding]:
-    """An old date that follows a name with no word between them, as in 片桐 誠（1973年4月9日）."""
-    for name in names:
-        if (found := _AFTER_A_NAME.match(layout.lowered, name.end)) and not found["yearless"]:
-            kind, distance = layout.label(*found.span("date"))
-            if kind not in CONTRARY or distance != DIRECT:
-                yield Finding("date_of_birth", *found.span("date"))
-
-
 def _is_meant(text: str, start: int, distance: int, yearless: str | None) -> bool:
     """Tell whether a birth label that stands before the date is about this date."""
     before = text[max(0, start - 40) : start]
@@ -79,6 +64,6 @@ def _is_meant(text: str, start: int, distance: int, yearless: str | None) -> boo
         return False
     if distance == DIRECT:
         return True
-    if yearless or _SOMETHING_ELSE.search(gap) or _DATE.search(gap):
+    if (yearless and distance == FAR) or _SOMETHING_ELSE.search(gap) or _DATE.search(gap):
         return False
     return distance != FAR or "生年月日" in before or "誕生日" in before or "of birth" in before

@@ -59,7 +59,7 @@ _MISREAD_HINT = pattern("[OIl](?:(?<=[0-9].)|[0-9])")
 _MISREAD = pattern(r"(?<![A-Za-z0-9_])[0-9OIl]{2,5}(?:[- ][0-9OIl]{2,4}){2,3}(?![A-Za-z0-9@])")
 # Scans and boxed forms put a space after every character. The one after a label such as 氏名 is kept.
 _SPACED_HINT = pattern(r" [^\s|] [^\s|] [^\s|](?!\S)")
-_SPACED_OUT = pattern(r"(?<!\S)[^\s|,](?: {1,2}[^\s|,](?!\S)){4,}")
+_SPACED_OUT = pattern(r"(?:(?<!\S)[^\s|,]|(?<![!-~])[0-9])(?: {1,2}(?:[^\s|,](?!\S)|[0-9](?![!-~]))){4,}")
 _SPACED_PIECE = pattern(r" +|\S")
 _SPACED_LABEL = pattern("(?:. +){1,3}?[名所話号日]")
 _AS_DIGITS = str.maketrans("OIl", "011")

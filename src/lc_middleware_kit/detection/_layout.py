@@ -38,7 +38,7 @@ class Layout:
     def label(self, start: int, end: int) -> Label:
         """What the value in this span is said to be: by the words before it, its column or those after."""
         floor, _, header = (self._cells and self.cell(start)) or (0, 0, NO_LABEL)
-        label = label_before(self.text, self.lowered, start, floor)
+        label = label_before(self.text, self.lowered, start, 0 if header[0] in NAME_KINDS else floor)
         if label[1] == DIRECT:
             return label
         if header[0] and header[0] not in NAME_KINDS and start - floor < _REACH:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import accumulate, chain
 
 from lc_middleware_kit.detection._addresses import find_addresses
-from lc_middleware_kit.detection._birth_dates import dates_after, find_birth_dates
+from lc_middleware_kit.detection._birth_dates import find_birth_dates
 from lc_middleware_kit.detection._codes import (
     find_documents,
     find_handles,
@@ -28,6 +28,7 @@ from lc_middleware_kit.detection._structure import read_tables
 from lc_middleware_kit.detection._structure.columns import Reading, type_table
 from lc_middleware_kit.detection._structure.names import labelled_names, names_a_thing
 from lc_middleware_kit.detection._structure.pieces import Pieces, moved
+from lc_middleware_kit.detection._structure.rosters import values_after
 from lc_middleware_kit.detection._structure.tables import Column, Table
 from lc_middleware_kit.errors import ConfigurationError
 
@@ -41,8 +42,8 @@ _NUMBERS = {
 # Of two findings with the same span, the later one wins.
 _FINDERS: list[tuple[_Finder, int, set[str]]] = [
     (find_addresses, 0, {"address", "postal_code"}),
-    (find_labelled_codes, 0, {"secret", "social_handle", "license_plate", "address", *_NUMBERS}),
     (find_numbers, 1, _NUMBERS),
+    (find_labelled_codes, 0, {"secret", "social_handle", "license_plate", "address", *_NUMBERS}),
     (find_documents, 0, {"bank_account", "passport", "national_id"}),
     (find_plates, 4, {"license_plate"}),
     (find_ip_addresses, 5, {"ip_address"}),
@@ -199,7 +200,7 @@ class Scanner:
                 for name in find_names(_without_addresses(layout.text, findings))
                 if not names_a_thing(layout, name)
             ]
-            findings[:0] = [*labelled_names(layout), *names, *dates_after(names, layout)]
+            findings[:0] = [*labelled_names(layout), *names, *values_after(names, layout)]
         if findings and len(self._built_in) < len(PII_TYPES):
             findings = [found for found in findings if found.type in self._built_in]
         return findings

@@ -47,8 +47,8 @@ WORDS = {
     "phone_number": """
         電話 でんわ デンワ 携帯 ケータイ ケイタイ けいたい スマホ 連絡先 直通 代表 ファックス ファクス
         ダイヤル 発信元 発信者 着信 架電 折り返し 折返し 自宅 ☎ ☏ ✆ 📞 📱 电话 電話號碼 电话号码 手机 手机号
-        手機 tel telephone phone phones fax mobile cell cellphone call sms msisdn ring contact whatsapp denwa
-        keitai telno phn mob デンワバンゴウ
+        手機 tel telephone phone phones fax mobile cell cellphone call sms best_number msisdn ring contact
+        whatsapp denwa keitai telno phn mob デンワバンゴウ
     """,
     "my_number": """
         マイナンバー まいなんばー マイナ マイナンバ 個人番号 个人番号 个人编号 通知カード マイナカード
@@ -64,9 +64,9 @@ WORDS = {
         post_cd
     """,
     "address": """
-        住所 じゅうしょ ジュウショ 所在地 居住地 居所 本籍 本籍地 届け先 届先 送付先 送り先 配送先 配達先
-        発送先 転居先 納品先 番地 住まい 地址 address addr street address_line jusho juusho jyusho adrs adr
-        banchi line1 street_address 丁目 ご自宅住所
+        住所 じゅうしょ ジュウショ ジユウシヨ 所在地 居住地 居所 本籍 本籍地 届け先 届先 送付先 送り先 配送先
+        配達先 発送先 転居先 納品先 番地 住まい 地址 address addr street address_line jusho juusho jyusho adrs
+        adr banchi line1 street_address 丁目 ご自宅住所
     """,
     "bank_account": """
         口座 こうざ コウザ 普通 当座 貯蓄 預金 フツウ トウザ 普) 当) 振込先 振込み先 振り込み先 送金先 通帳
@@ -85,7 +85,7 @@ WORDS = {
     "pension_number": "年金 ねんきん 年金手帳 年金証書 pension nenkin",
     "health_insurance": """
         保険証 保険者 被保険者 被保険者証 健康保険 健保 国保 資格確認書 組合員証 枝番 被保険者記号
-        保険証記号 被保険者整理 insurer insured insurance insurance_card insurance_symbol hokensho
+        保険証記号 被保険者整理 insurer insured insurance insurance_card insurance_symbol hokensho hoken
     """,
     "date_of_birth": """
         生年月日 誕生日 出生日 出生年月日 生れ 生まれ 生年 生誕 せいねんがっぴ たんじょうび バースデー 生日
@@ -94,29 +94,31 @@ WORDS = {
         umare 생년월일
     """,
     "secret": """
-        パスワード ぱすわーど パスフレーズ パスは パス: パスが 合言葉 合い言葉 暗号化キー 密码 password
-        passwords passwd pass_phrase pwd pw psk sshpass pgpassword dbpass dbpassword pass
+        パスワード ぱすわーど パスフレーズ パスは パス: パスが 仮パス 初期パス ワンタイムパス 合言葉 合い言葉
+        暗号化キー 密码 password passwords passwd pass_phrase pwd pw psk sshpass pgpassword dbpass dbpassword
+        pass
     """,
     PIN: """
-        暗証 あんしょうばんごう アンショウバンゴウ パスコード セキュリティコード セキュリティーコード
+        暗証 あんしょうばんごう アンショウ パスコード セキュリティコード セキュリティーコード
         認証コード 認証番号 確認コード ワンタイム 入館コード 解錠 開錠 解除コード アクセスコード
         バックアップコード リカバリーコード キーボックス オートロック ロック番号 裏の数字 裏の3桁 裏面の3桁
-        裏の番号 裏面の三桁 裏の三桁 digits_on_the_back pin cvv cvc otp pass_code security_code
-        verification_code access_code door_code backup_code recovery_code one_time_code 2fa_code
+        裏の番号 裏面の三桁 裏の三桁 digits_on_the_back pin cvv cid csc セキュリティ番号 key_box keybox
+        lock_box gate_code alarm_code cvc otp pass_code security_code verification_code access_code door_code
+        backup_code recovery_code one_time_code 2fa_code
     """,
     KEY: """
         キー トークン シークレット 秘密鍵 アクセスキー key api_key access_key secret_key account_key token
         secret bearer credential credentials session_id cookie
     """,
     "social_handle": """
-        line_id lineの lineは line: ラインid ラインの インスタ インスタグラム ツイッター ディスコード スカイプ
-        カカオ 微信 フェイスブック ハンドル sns twitter instagram insta facebook tiktok discord skype wechat
-        kakao kakao_talk telegram snapchat bluesky psn screen_name social_handle
+        line line_id github slack youtube mixi ラインid ラインの インスタ インスタグラム ツイッター
+        ディスコード スカイプ カカオ 微信 フェイスブック ハンドル sns twitter instagram insta facebook tiktok
+        discord skype wechat kakao kakao_talk telegram snapchat bluesky psn screen_name social_handle
     """,
     "national_id": """
-        住民票コード 住民登録 社会保障番号 身分証番号 身分証明書番号 国民id 国民識別 納税者番号 身份证 身份證
-        身分證 公民身份 주민등록번호 ssn social_security national_id national_insurance nino nric nik ktp cpf
-        curp dni aadhaar hkid cccd cmnd itin tax_id tax_file resident_registration juminhyo
+        住民票コード 住民登録 社会保障番号 tax_ref 身分証番号 身分証明書番号 国民id 国民識別 納税者番号 身份证
+        身份證 身分證 公民身份 주민등록번호 ssn social_security national_id national_insurance nino nric nik
+        ktp cpf curp dni aadhaar hkid cccd cmnd itin tax_id tax_file resident_registration juminhyo
     """,
     "license_plate": """
         ナンバープレート 車両番号 車両ナンバー 車のナンバー 車番 自動車登録番号 license_plate licence_plate
@@ -172,16 +174,14 @@ WORDS = {
         登録番号 決済 アカウント アカウントid 問い合わせ番号 問合せ番号 問合わせ番号 問合番号 金額 合計 残高
         売上 件数 日時 時刻 期限 期間 発行日 交付日 交付年月日 入社日 登録日 作成日 更新日 予約日 受診日
         取得日 開催日 account account_id time date created updated expires expiry amount total balance count
-        token
     """,
     GOODS: "品番 型番 価格 単価 定価 数量 在庫 商品コード sku jan ean isbn price stock qty quantity size",
     OTHER: """
-        会員番号 社員番号 顧客番号 お客様番号 学籍番号 従業員番号 承認番号
-        決済番号 決済id 型式 製番 図番 シリアル ロット 法人 事業所 チケット クーポン バージョン ビルド ポート
-        ギフトカード ポイントカード 図書カード プリペイドカード icカード simカード idカード 雇用保険
-        雇用保険被保険者 タイムスタンプ 乱数 ライセンス 支店番号 店番 支店コード 銀行コード serial imei iccid
-        uuid lot model version build port pid seq ts timestamp bytes hash gift_card point_card ip_address
-        ip_addr remote_addr mac_address software_license license_key bank_code branch_code branch_number
-        branch_no
+        会員番号 社員番号 顧客番号 お客様番号 学籍番号 従業員番号 承認番号 決済番号 決済id 型式 製番 図番
+        シリアル sn s/n 許可 ロット 法人 事業所 チケット クーポン バージョン ビルド ポート ギフトカード
+        ポイントカード 図書カード プリペイドカード icカード simカード idカード 雇用保険 雇用保険被保険者
+        タイムスタンプ 乱数 ライセンス 支店番号 店番 支店コード 銀行コード serial imei iccid uuid lot model
+        version build port pid seq ts timestamp bytes hash gift_card point_card ip_address ip_addr remote_addr
+        mac_address software_license license_key bank_code branch_code branch_number branch_no
     """,
 }

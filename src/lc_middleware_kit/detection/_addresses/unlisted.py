@@ -52,7 +52,8 @@ _WESTERN = pattern(
         rf"(?<![-0-9A-Za-z.:,])(?:{_UNIT},? )?[0-9]{{1,5}}[A-Z]? (?:(?:{_WORD}\.?|[0-9]{{1,3}}(?:st|nd"
         rf"|rd|th)) ){{1,4}}"
         rf"{any_of(_STREETS)}\b(?:\.(?=,| {_UNIT}))?(?: [NS][EW]\b)?(?:,? {_UNIT})?"
-        rf"(?:(?:,? {_WORD}){{1,5}},? {_POSTCODE}|(?:, {_WORD}(?: {_WORD})?){{0,2}})"
+        rf"(?:(?:,? {_WORD}){{1,5}},? {_POSTCODE}|(?:, {_WORD}(?: {_WORD})?){{0,2}}(?: [0-9]{{1,2}}"
+        rf"(?=[,.]))?)"
         # On the continent the number follows the street, and the postcode leads the town.
         rf"|\b(?:[0-9]{{1,4}},? (?:[Rr]ue|[Aa]venue|[Bb]oulevard) [^,\n]{{3,30}}|(?:(?:Via|Calle"
         rf"|Rua) [^,\n]{{3,30}}?|[A-ZÄÖÜ][\w-]*"

@@ -6,12 +6,13 @@ from lc_middleware_kit.detection._finding import Finding
 from lc_middleware_kit.detection._layout import Layout
 from lc_middleware_kit.detection._pattern import pattern
 
-_HINT = pattern("[A-Z](?:[0-9][0-9]|<<| [0-9]{2} )")
+_HINT = pattern("[A-Z](?:[0-9][0-9]|<<| [0-9]{2})")
 _CODE = pattern(
     r"[A-Z](?<![A-Za-z0-9_/-][A-Z])(?:"
     r"(?P<passport>(?<=P)[<A-Z][A-Z<]{4,36}?<<[A-Z<]{2,38}"
     r"|[A-Z0-9][0-9<]{7}[0-9][A-Z<]{3}[0-9]{7}[MF<][0-9]{7}[A-Z0-9<]*)"
     r"|(?P<bank_account>[A-Z][0-9]{2}(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?)"
+    r"|(?P<residence_card>[A-Z] ?[0-9]{4} [0-9]{4} ?[A-Z]{2})"
     # The numbers of Britain, Singapore, Hong Kong and India
     r"|(?P<national_id>[A-Z](?: [0-9]{2}){3} [A-D]|(?<=[STFG])[0-9]{7}[A-Z]|[0-9]{6}\([0-9A]\)"
     r"|[A-Z]{2}P[A-Z][0-9]{4}[A-Z])"

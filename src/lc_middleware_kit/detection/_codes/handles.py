@@ -8,7 +8,7 @@ from lc_middleware_kit.detection._pattern import pattern
 
 HANDLE = r"[a-z0-9_](?:[a-z0-9_.-]{1,30}[a-z0-9_])(?:#[0-9]{4})?"
 
-_MENTION = pattern(rf"@(?<![a-z0-9_.@`\\$&)-]@)(?=[0-9_]*[a-z])(?>{HANDLE})(?![(/@`\[{{]| ?[-+|]?=)")
+_MENTION = pattern(rf"@(?<![a-z0-9_.@`\\$&)-]@)(?=[0-9_]*[a-z])(?>{HANDLE})(?![/@`\[{{]|\([ -~]| ?[-+|]?=)")
 _PROFILE = pattern(
     r"/(?:(?<=twitter\.com/)|(?<=\bx\.com/)|(?<=instagram\.com/)|(?<=facebook\.com/)|(?<=\bt\.me/)|"
     r"(?<=\bnote\.com/)"
@@ -29,13 +29,15 @@ _BEFORE = pattern(
 _AFTER = pattern(
     r",? ?(?:さん|くん|ちゃん|様|氏|まで|をフォロー|(?:can|could|would|please|pls|thanks|fyi|do you)\b)"
 )
+_OF_CODE = pattern("変数|関数|メソッド|デコレー|アノテーション|クラス|パラメー|引数|付け|定義|パッケージ")
 _SYLLABLE = (
     r"(?:[kgnhbpmr]y?[auo]|[kgnhbpmr][ie]|[sz][aueo]|[td][aeo]|(?:sh|ch|j)[aiuo]|tsu|fu|y[auo]|wa|[aiueo])"
 )
 # Japanese in Latin letters, or a year or a birthday: code has neither.
 _PERSONAL = pattern(
     rf"(?<![a-z])(?!data|meta|auto|area|repo|demo|memo|menu|kana|gui)[a-z]?(?:{_SYLLABLE}n?){{2,}}"
-    r"(?<=[a-z]{4})(?:(?<![en])|(?<=suke|chan))(?![a-z])|[0-9]{3}|_[0-9]{2}\b"
+    r"(?<=[a-z]{4})(?:(?<![en])|(?<=suke|chan)|(?<=[a-z]{3}[kgszthnmr][aiu]n)(?<!gin|min))(?![a-z])"
+    r"|[0-9]{3}|_[0-9]{2}\b"
 )
 
 
@@ -45,10 +47,21 @@ def find_handles(layout: Layout) -> Iterator[Finding]:
         start, end = mention.span()
         is_told = _AFTER.match(text, end) or _BEFORE.search(text, max(0, start - 24), start)
         is_code = layout.text[start + 1].isupper() and not is_told
-        if (is_told or _PERSONAL.search(mention[0])) and not is_code and is_somebody(mention[0]):
+        if (
+            (is_told or _PERSONAL.search(mention[0]) or _is_in_a_sentence(text, start, end))
+            and not is_code
+            and is_somebody(mention[0])
+        ):
             yield Finding("social_handle", start, end)
     for profile in _PROFILE.finditer(text) if "/" in text else ():
         yield Finding("social_handle", *profile.span(1))
+
+
+def _is_in_a_sentence(text: str, start: int, end: int) -> bool:
+    """Code that a Japanese sentence mentions is mostly quoted, and is spoken of in its own terms."""
+    is_japanese = not (text[max(0, start - 2) : start].isascii() or text[end : end + 3].isascii())
+    is_odd = not text[start + 1 : end].isalpha()
+    return is_japanese and is_odd and not _OF_CODE.search(text, max(0, start - 30), end + 30)
 
 
 def is_somebody(handle: str) -> bool:

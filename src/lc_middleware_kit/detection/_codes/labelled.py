@@ -13,7 +13,7 @@ from lc_middleware_kit.detection._vocabulary import DIGITAL_ADDRESS, IBAN, KEY, 
 
 # What each kind looks like. Secrets are any word, and are judged apart.
 CODES = {
-    PIN: r"[0-9]{3,8}(?:[- ][0-9]{3,4}(?![-0-9]))?",
+    PIN: r"[#*]?[0-9]{3,8}(?:[- ][0-9]{3,4}(?![-0-9]))?",
     "social_handle": rf"@?(?=[0-9_.]*[a-z])(?>{HANDLE})",
     "national_id": r"(?=(?:[a-z .-]{0,6}[0-9]){4})[a-z]{0,5}[ -]?[0-9](?:[-. ]?[0-9]|[a-z](?=[a-z0-9])){3,18}"
     r"(?:[- ]?[a-z](?![a-z])|\([0-9a]\))?",
@@ -31,16 +31,21 @@ _SHORTEST = pattern("[!-~][!-~][!-~]")
 _LABELS = labels_of((*CODES, "secret", KEY))
 _GAP = pattern(
     r"""(?i)(?:[ _-]?(?:番号|コード|id|no\b\.?|number|code|アカウント|名|hash|[0-9](?![0-9a-z]))|\("""
-    r"""(?![!-~]+\)(?! ?[:=]))[^()\n]{0,14}\)|の(?=id|アカ))*+"""
+    r"""(?![!-~]+\)(?! ?[:=]))[^()\n]{0,14}\)|ユーザー?名?|user ?name|handle|の)*+"""
     r"""(?P<marks>(?:[ \t"'`*:=「『】\](、→]|=?>|は|が|を|も|って|(?<= )(?:is|was)\b)*+)(?:"""
     r"""(?<=:)\r?\n *+(?=\S++\s*?(?:\n|\Z)))?"""
 )
 _WORD = pattern(r"""[!#-&*+\--9;=?-Z^_a-z~](?:[!#-&(-+\--;=?-_a-z|~]*[!#-&*+\-/-9=?-Z^_a-z~])?""")
+_IN_GROUPS = pattern(r"(?:[a-z0-9]{4} ){3}[a-z0-9]{4}(?![ !-~])")  # as app passwords are shown
 _NEXT_PARAMETER = pattern(r"[&;][\w.]+=|;\Z")
-_FAR = pattern(r"[^\n。\ufffc]{0,36}(?:[。?]?\n[^\n。\ufffc]{0,20})?")
-_OTHER_VALUE = pattern(
-    r"(?i)(?:id|ユーザー?名?|user(?:name)?|ssid|エラー|error|code|port|チケット|内線|no\.)\W{0,3}は?\W?\Z"
+_FAR = pattern(r"[^\n。\ufffc]{0,40}(?:[。?]?\s*[^\n。\ufffc]{0,24})?")
+_AN_ID = pattern(
+    r"(?i)(?:(?P<user>\bid|[^ -~]id|ユーザー?名?|アカウント名?|user(?:name)?|handle)|ssid|エラー"
+    r"|error|port|チケット|内線|no\.)"
+    r"\W{0,3}(?:は|is)?\W?\Z"
 )
+_ALSO_TOOLS = ("github", "slack", "youtube", "sns", "cid")  # these precede other things more often
+_PERSON_FOLLOWS = pattern(" ?(?:さん|くん|氏|様)")
 _HANDLE_MARK = pattern(r"@|.*(?:_|#[0-9]|[a-z][-.]?[0-9]{2})")
 
 
@@ -51,6 +56,8 @@ def find_labelled_codes(layout: Layout) -> Iterator[Finding]:
     for kind, start, end in _LABELS(text, layout.lowered):
         gap = _GAP.match(text, end)
         if start < covered or not gap or text.startswith("_", gap.end()) or text.startswith("/", end):
+            continue
+        if text[start:end] in ("line", "Line") and "id" not in gap[0].lower():
             continue
         if layout.lowered[start:end] == "pass" and not gap["marks"].strip(" `'\"*("):  # the verb
             continue
@@ -68,12 +75,28 @@ def _next_to(kind: str, text: str, gap: re.Match[str], label: str) -> tuple[int,
     if kind in _SHAPES:
         code = _SHAPES[kind].match(text, start)
         if code and kind == "social_handle":
-            is_named = ":" in marks or "id" in (label + gap[0]).lower() or not (label + marks).isascii()
+            is_named = (
+                ": " in marks
+                or label == "LINE"
+                or "." in code[0]
+                or "id" in (label + gap[0]).lower()
+                or not (label + marks).isascii()
+            )
+            is_told = (
+                code[0][0] == "@"
+                or gap[0].strip(marks + " の")
+                or ":" in marks
+                or _PERSON_FOLLOWS.match(text, code.end())
+            )
+            if label.lower() in _ALSO_TOOLS and not is_told:
+                return None
             is_plain = not (_HANDLE_MARK.match(code[0]) or (is_named and code[0].islower()))
             if is_plain or not is_somebody(code[0]) or text.startswith(("(", ":", "="), code.end()):
                 return None
         if code or kind != PIN:
             return code.span() if code else None
+    if kind == "secret" and (groups := _IN_GROUPS.match(text, start)):
+        return groups.span()
     if not (word := _word_at(text, start)):
         return None
     end = start + len(word)
@@ -94,18 +117,28 @@ def _next_to(kind: str, text: str, gap: re.Match[str], label: str) -> tuple[int,
 
 def _further_on(kind: str, text: str, position: int, label: str) -> tuple[int, int] | None:
     """A little way on, as in 「パスワードを変えたよ、…ね」, only a value of a telling shape counts."""
-    if kind not in ("secret", KEY, PIN, "social_handle", "national_id"):
+    if kind not in ("secret", KEY, PIN, "social_handle", "national_id") or label.lower() in _ALSO_TOOLS:
         return None
-    reach = _FAR.findall(text[position : position + 60])[0]
+    reach = _FAR.findall(text[position : position + 72])[0]
     for found in _WORD.finditer(text, position, position + len(reach) + 1):
         start = found.start()
         word = _word_at(text, start)
-        if len(word) < 3 or word.isalpha() or _OTHER_VALUE.search(text, max(position, start - 12), start):
+        is_an_id = _AN_ID.search(text, max(position, start - 14), start)
+        if (
+            len(word) < 3
+            or word.isalpha()
+            or (is_an_id and (kind != "social_handle" or not is_an_id["user"]))
+        ):
             continue
         if kind in _SHAPES:
             code = _SHAPES[kind].match(text, start)
             if kind == "social_handle":
-                fits = word[0] == "@" or (not label.isascii() and _HANDLE_MARK.match(word) and word.islower())
+                fits = word[0] == "@" or (
+                    (is_an_id or not reach[:4].isascii())
+                    and _HANDLE_MARK.match(word)
+                    and word.islower()
+                    and text[start - 1] not in "`/"
+                )
                 fits = fits and is_somebody(word)
             else:
                 fits = len(word) > 7 if kind != PIN else label != "pin" or " is " in reach

@@ -10,7 +10,7 @@ from lc_middleware_kit.detection._pattern import pattern
 _UNBROKEN = pattern("[A-Za-z0-9](?:[A-Za-z0-9]{11}|(?<=eyJ))")
 _SIGN = pattern("[!#$%*](?<=[A-Za-z0-9_-].)[A-Za-z0-9!#$%*_-]{2}")
 _PREFIXES = (
-    r"(?:[sparkt]k|key|tok|token|secret|whsec|whs|pat|api|gh[pousr]|github_pat|glpat|xox[a-z]|xapp|hf"
+    r"(?:[sparkt]k|key|tok|token|secret|whsec|whs|pat|api|gh[a-z]|github_pat|glpat|xox[a-z]|xapp|hf"
     r"|npm|pypi"
     r"|shp[a-z]{2}|lsv2|gsk|xai|pplx|tvly|dop_v1|GOCSPX|[a-z]{2,8}[-_](?:live|test|prod))[-_]"
 )

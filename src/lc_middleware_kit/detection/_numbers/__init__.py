@@ -9,7 +9,7 @@ from lc_middleware_kit.detection._numbers.identifiers import identify
 from lc_middleware_kit.detection._numbers.phones import is_international
 from lc_middleware_kit.detection._numbers.short import short_numbers
 from lc_middleware_kit.detection._pattern import UNIT, pattern
-from lc_middleware_kit.detection._vocabulary import GOODS, NUMBER, OTHER
+from lc_middleware_kit.detection._vocabulary import GOODS, NUMBER, OTHER, PARCEL
 
 _LONGEST = 48
 _GAP = r"(?:-\r?\n| ?[-.・/の~〜_] ?| ?\( ?|\) ?-? ?|-\(|  ?)"
@@ -51,8 +51,11 @@ _DOCUMENT = pattern(
 _AS_ON_A_LICENCE = pattern("(?:(?<=第)|(?<=第 ))[0-9]{12} ?号")
 # Banks write the kind of account as one letter, or in their fixed-width files as one digit.
 _AS_IN_A_TRANSFER = pattern(
-    r"(?:(?<= [フト普当] )|(?<=\W普)|(?<=    )[12](?=[0-9]{7}[ァ-ヺ]))([0-9]{7})(?![-0-9])"
+    r"(?:(?<= [フト普当] )|(?<= [0-9]{4}-[0-9]{3} )|(?<=\W普)|(?<=    )[12]"
+    r"(?=[0-9]{7}[ァ-ヺ]))([0-9]{7})(?![-0-9])"
 )
+_IN_FOURS = pattern("[0-9]{4}-[0-9]{4}-[0-9]{4}")
+_MY_NUMBER_WORD = pattern("マイナンバー|個人番号")
 _PASSPORT_WORD = pattern("パスポート|旅券|passport")
 
 
@@ -126,7 +129,14 @@ class _Reader:
             return Finding("bank_account", *account.span(1))
         if len(digits) == 12 and (distance == FAR or kind == NUMBER) and _AS_ON_A_LICENCE.match(text, start):
             return Finding("drivers_license", start, end)
-        if not (verdict := identify(digits, grouped, label)):
+        verdict = identify(digits, grouped, label)
+        if (
+            not verdict and (not kind or distance == FAR) and kind != PARCEL and _IN_FOURS.fullmatch(grouped)
+        ):  # mistyped, in talk about My Numbers
+            verdict = (
+                ("my_number", True) if _MY_NUMBER_WORD.search(text, max(0, start - 150), end + 60) else None
+            )
+        if not verdict:
             return None
         is_field = distance == DIRECT and kind == verdict[0]
         if _HEX_GOES_ON.match(lowered, end):

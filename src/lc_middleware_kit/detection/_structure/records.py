@@ -28,7 +28,9 @@ _CLASS_BACKWARDS = pattern(r"\w{1,40}")
 _ADJACENT = pattern(r"""\s*"?""")
 _INDEX = pattern(r"(?i:values?|[^\W\d_]{0,4}[-_]?[0-9][-0-9T:. ]*)")
 _HEADER_KEYS = frozenset({"columns", "headers", "header", "fields", "cols", "column_names"})
-_NAMING_KEYS = frozenset({"name", "label", "key", "field", "code", "title", "type", "question", "system"})
+_NAMING_KEYS = frozenset(
+    {"name", "label", "key", "field", "code", "title", "type", "question", "system", "kind"}
+)
 _DEEPEST = 50
 
 
@@ -101,9 +103,11 @@ class _Reader:
     def _add(self, key: str, cell: Cell) -> None:
         bracket = self._open[-1]
         parent = bracket.key
-        if _is_index(key):
+        if _is_index(key) or (bracket.named and key in ("number", "no")):
             parent, key = bracket.parent, bracket.named or bracket.key
-        elif key in _NAMING_KEYS and len(cell[1]) < 24 and field_label(cell[1]) != NO_LABEL:
+        elif (
+            key.rpartition("_")[2] in _NAMING_KEYS and len(cell[1]) < 24 and field_label(cell[1]) != NO_LABEL
+        ):
             bracket.named = cell[1] if field_label(bracket.key) == NO_LABEL else ""
         self._fields.setdefault(parent, {}).setdefault(key, []).append(cell)
 
