@@ -90,3 +90,20 @@ def test_a_place_needs_a_block_number(text):
 )
 def test_a_building_in_the_next_field_is_found(marked):
     assert rescan(marked) == marked
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "⟦address:京都市中京区寺町通 御池上る 上本能寺前町488⟧",
+        "⟦address:京都市中京区麩屋町通二条上る 青葉ハイツ301号室⟧",
+        "住 所 ⟦address:栃 木 県 小 山 市 城 山 町 3 - 9 - 2⟧",
+        "⟦address:940 Birch Hollow Ave, Unit 2, Dayton, OH 45402⟧",
+        "住所は⟦address:東京都港区芝公園⟧です",
+        "ｼﾞﾕｳｼﾖ ⟦address:ﾅｶﾞﾉｹﾝ ｻｸｼ ｲﾜﾑﾗﾀﾞ 1882-4⟧",
+        "⟦address:大阪府吹田市山手町3丁目\n14-9 青葉ハイツ206⟧",
+        "⟦address:Lindenstraße 48, 79098 Freiburg⟧",
+    ],
+)
+def test_scanned_partial_and_foreign_addresses(marked):
+    assert rescan(marked) == marked

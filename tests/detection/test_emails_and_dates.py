@@ -75,3 +75,23 @@ def test_a_date_needs_a_birth_label(marked):
 )
 def test_looser_labels_and_signs(marked):
     assert rescan(marked) == marked
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "⟦email:jörg.müller@example.de⟧ ⟦email:andré@example.fr⟧、⟦email:やまだ@example.jp⟧ "
+        "⟦email:hana@例え.jp⟧ ⟦email:git@example.co.jp⟧",
+        "連絡は⟦email:やまだ@example.jp⟧まで。ドメインは@example.jpです",
+        "契約者 ⟦person_name:片桐 誠⟧（⟦date_of_birth:1973年4月9日⟧）",
+        "⟦email:mori.t @ example. org⟧",
+        "メールは⟦email:ヤマダ アットマーク エグザンプル ドット コム⟧です",
+        "⟦email:yamada アットマーク example ドット co ドット jp⟧です",
+        "it is ⟦email:ken dot ito at example dot com⟧.",
+        "ｾｲﾈﾝｶﾞｯﾋﾟ ⟦date_of_birth:S46.2.3⟧",
+        "⟦email:eyJtYWlsIjoidGFyb0BleGFtcGxlLmpwIn0=⟧",
+        "1 ⟦person_name:ENOMOTO CHIKA⟧ ⟦passport:TT2906413⟧ ⟦date_of_birth:1994/07/30⟧ F",
+    ],
+)
+def test_other_scripts_and_spellings(marked):
+    assert rescan(marked) == marked

@@ -177,3 +177,35 @@ def test_only_loose_unlabelled_digits_are_bare(text, bare):
 )
 def test_dictated_numbers_and_justified_labels(marked):
     assert rescan(marked) == marked
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "決済は⟦credit_card:4111111111111111⟧でお願いします",
+        "登録番号は⟦phone_number:090-3847-2915⟧です",
+        "⟦my_number:123456789012⟧ がマイナンバーです",
+        "お問い合わせ番号 1626-7390-0690",
+        "567cc791-2233-4844-850b-d3c97c0b40e1",
+        "blk_-4111111111111111",
+        "+81.920197378",
+        "氏 名 ⟦person_name:鷺 ノ 宮  奏 介⟧",
+        "在留カード ⟦residence_card:KD50281946GB⟧",
+        "パスポート ⟦passport:52093318⟧",
+        "⟦person_name:ｲﾄｳ ｹﾝ⟧ ﾐｽﾞﾎ 113 ﾌ ⟦bank_account:5520918⟧",
+        '"GET /a?zip=1 HTTP/1.1" 404 1876',
+        "郵便振替 ⟦bank_account:00120-3-123456⟧",
+        "⟦bank_account:DE89 3704 0044 0532 0130 00⟧ BIC COBADEFF",
+        "⟦passport:P<JPNYAMADA<<TARO<<<<<<<<<<<<<<<<<<<<<<<<<<<⟧\n"
+        "⟦passport:TK12345673JPN8001014M3001012<<<<<<<<<<<<<<06⟧",
+        "免許情報記録番号 ⟦drivers_license:A12B34567890⟧",
+        "デジタルアドレスは⟦address:ABC-12D6⟧です",
+        "⟦phone_number:06012345678⟧",
+        "内線番号は1234、電話は⟦phone_number:(415) 555-2671⟧",
+        "マイナンバーは⟦my_number:いちにーさんよん ごーろくななはち きゅうぜろいちに⟧です",
+        "Subject: =?UTF-8?B?⟦person_name:5bGx55Sw5aSq6YOO5qeY⟧?=",
+        "Fan speeds ( 3552 3534 3375 4245 3515 3479 )",
+    ],
+)
+def test_vague_labels_and_rarer_forms(marked):
+    assert rescan(marked) == marked

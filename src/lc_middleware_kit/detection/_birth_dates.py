@@ -23,7 +23,8 @@ DATE = (
     rf"(?:{_YEAR}|[0-9]{{2}}){_OTHER_CALENDAR}(?:年|ねん){_OTHER_CALENDAR}"
     rf"の?{_SMALL} ?(?:月|がつ)(?:[ の]?{_SMALL} ?(?:日|にち))?"
     rf"|{_YEAR} ?[-/.・ ] ?[0-9]{{1,2}} ?[-/.・ ] ?[0-9]{{1,2}}"
-    r"|[0-9]{1,2}[-/.][0-9]{1,2}[-/.](?:19|20)?[0-9]{2}|(?:19|20)[0-9]{2}, ?[0-9]{1,2}, ?[0-9]{1,2}"
+    r"|[0-9]{1,2}[-/.][0-9]{1,2}[-/.](?:19|20)?[0-9]{2}|[3-9][0-9]/[0-9]{1,2}/[0-9]|(?:19"
+    r"|20)[0-9]{2}, ?[0-9]{1,2}, ?[0-9]{1,2}"
     rf"|(?:19[0-9]{{2}}|20[0-9]{{2}}|{_ERA}[0-9]{{2}})[01][0-9][0-3][0-9]"
     rf"|{_DAY}(?: of |[ -])?{_MONTH},?[ -]?(?:[0-9]{{4}}|(?<=-)[0-9]{{2}})|{_MONTH} {_DAY},? [0-9]{{4}}"
     rf"|(?P<yearless>{_SMALL}月{_SMALL}日)"
@@ -31,6 +32,7 @@ DATE = (
 # Long enough ago to be an adult's birth.
 OLD = r"19[0-9]{2}|18[0-9]{2}|200[0-9]|[明大昭mts]|(?:平成?|h\.?) ?(?:元|[01]?[0-9](?![0-9]))"
 _DATE = pattern(rf"(?=[0-9{NUMERALS}明大昭平令adfhjmnorst])(?<![0-9])(?:{DATE})(?![0-9])")
+_TIME_OF_DAY = pattern("[ t](?!00:00|15:00)[0-9]{2}:[0-9]{2}:")  # a log's, and not midnight here or in UTC
 _BORN = pattern(
     rf"\)? ?\(?(?:生まれ|生れ|うまれ|生(?![{KANJI}{KATAKANA}])|出生"
     r"|[にの、][^。\n0-9]{0,20}?(?:生まれ|産まれ|出生|生誕))"
@@ -51,7 +53,7 @@ def find_birth_dates(layout: Layout) -> Iterator[Finding]:
             start, covered = date.span()
             kind, distance = layout.label(start, covered)
             labelled = kind == "date_of_birth" and _is_meant(text, start, distance, date["yearless"])
-            if labelled or _BORN.match(text, covered):
+            if (labelled and not _TIME_OF_DAY.match(text, covered)) or _BORN.match(text, covered):
                 yield Finding("date_of_birth", start, covered)
         covered = max(covered, last)
 

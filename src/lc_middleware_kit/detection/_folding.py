@@ -53,7 +53,14 @@ _DIGIT_NAMES = (
 )
 _SPOKEN = {name: str(digit) for digit, names in enumerate(_DIGIT_NAMES) for name in names.split()}
 _SPOKEN_PIECE = pattern(lambda: f"{any_of(_SPOKEN)}|[-の、・ ]+")
-_SPOKEN_PHONE = pattern(lambda: rf"(?:ゼロ|ぜろ)(?:[-の、・ ]{{0,3}}{any_of(_SPOKEN)}){{9,10}}")
+_SPOKEN_HINT = pattern(lambda: rf"{any_of(_SPOKEN)}(?:[-の、・ ]{{0,3}}{any_of(_SPOKEN)}){{3}}")
+# Seven digits or more, or four after a word for a PIN.
+_SPOKEN_NUMBER = pattern(
+    lambda: (
+        rf"(?:(?<=暗証番号[はが、: ])|(?=(?:[-の、・ ]{{0,3}}{any_of(_SPOKEN)}){{7}}))"
+        rf"{any_of(_SPOKEN)}(?:[-の、・ ]{{0,3}}{any_of(_SPOKEN)}){{3,15}}"
+    )
+)
 # OCR takes 0 for O and 1 for l. Only a number in groups is surely a number.
 _MISREAD_HINT = pattern("[OIl](?:(?<=[0-9].)|[0-9])")
 _MISREAD = pattern(r"(?<![A-Za-z0-9_])[0-9OIl]{2,5}(?:[- ][0-9OIl]{2,4}){2,3}(?![A-Za-z0-9@])")
@@ -107,8 +114,10 @@ class Folded:
         if odd and _DROPPED.search(self.text):
             self._rewrite(_DROPPED_OR_VOICED, _compose)
         self.text = _KANJI_DIGITS.sub(_arabic, self.text)
-        if "ゼロ" in self.text or "ぜろ" in self.text:
-            self._rewrite(_SPOKEN_PHONE, _spoken)
+        if (
+            "ゼロ" in self.text or "ぜろ" in self.text or "番" in self.text or "ナンバー" in self.text
+        ) and _SPOKEN_HINT.search(self.text):
+            self._rewrite(_SPOKEN_NUMBER, _spoken)
         if "ー" in self.text:
             self.text = _LONG_VOWEL_AS_DASH.sub("-", self.text)
 

@@ -63,7 +63,9 @@ _LABEL_AFTER = pattern(
     )
 )
 _FILLER = rf"\([^()\n]{{0,14}}\)|<[^<>\n]{{0,30}}>|[^\w。!?(<{BLANK}]++|[_(<]"
-_DIRECT_GAP = pattern(rf"(?:{_FILLER}|は|が|を|も|の|って|です|第|[1-9](?![0-9])| is )*+(?:[a-z]{{1,3}}-?)?")
+_DIRECT_GAP = pattern(
+    rf"(?:{_FILLER}|は|が|を|も|の|って|です|第|[1-9](?![0-9])|is |i?like )*+(?:[a-z]{{1,3}}-?)?"
+)
 _NEAR_GAP = pattern(rf"(?:[^。!?\n0-9\"{BLANK}]|[0-9]{{1,3}}(?![0-9])){{0,20}}")
 _JOINT = pattern(r"[ _.・/-]?(?:の|証|カード|等)?[ _.・/-]?")
 _NOUN_END = pattern(f"(?:[{KANJI}{KATAKANA}a-z]_?|[{KANJI}][みりえけせし])\\Z")
@@ -88,6 +90,7 @@ _IN_A_LOANWORD = pattern(
     f"インスタン|インスタレ|キー[{KATAKANA}](?<!ボ)|(?<=[{KATAKANA}])(?:ライン|パス[はが:])"
 )
 _ANY_LABEL = pattern(lambda: f"{any_of(_kinds())}|日|_dt|ymd|(?:by|at|on)\\Z")
+_NO_HANDLE = pattern(r".*[lL]ine(?:s|_?no|_?num(?:ber)?)?[0-9]?|(?i:slack|github|sns)")
 _HUMP = pattern("(?<=[a-z0-9])(?=[A-Z])")
 
 
@@ -147,6 +150,8 @@ def field_label(name: str, parent: str = "") -> Label:
         if named[1] and _PEOPLE.fullmatch(named[1]):
             return (PERSON if named[1] in ("user", "agent", "parent", "child") else "person_name"), DIRECT
         return PERSON, DIRECT if not named[1] and _PEOPLE.fullmatch(owner) and owner != "name" else NEAR
+    if kind == "social_handle" and _NO_HANDLE.fullmatch(name):
+        return NO_LABEL
     if kind and kind != NUMBER:
         return kind, DIRECT
     if key.endswith("_by"):

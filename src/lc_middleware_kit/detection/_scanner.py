@@ -16,6 +16,7 @@ from lc_middleware_kit.detection._codes import (
     find_secrets,
 )
 from lc_middleware_kit.detection._emails import find_emails
+from lc_middleware_kit.detection._encoded import encoded_texts
 from lc_middleware_kit.detection._finding import PII_TYPES, Finding
 from lc_middleware_kit.detection._folding import Folded
 from lc_middleware_kit.detection._labels import NO_LABEL, Label, field_label
@@ -194,6 +195,10 @@ class Scanner:
         for finder, fewest_digits in self._finders:
             if layout.digits >= fewest_digits:
                 findings += finder(layout)
+        for (start, end), decoded in encoded_texts(layout):
+            findings[:0] = [
+                Finding(found.type, start, end, bare=found.bare) for found in self.scan(decoded)[:1]
+            ]
         if "person_name" in self._built_in:
             names = [
                 name

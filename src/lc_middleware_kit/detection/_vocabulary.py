@@ -99,26 +99,29 @@ WORDS = {
         pass
     """,
     PIN: """
-        暗証 あんしょうばんごう アンショウ パスコード セキュリティコード セキュリティーコード
-        認証コード 認証番号 確認コード ワンタイム 入館コード 解錠 開錠 解除コード アクセスコード
-        バックアップコード リカバリーコード キーボックス オートロック ロック番号 裏の数字 裏の3桁 裏面の3桁
-        裏の番号 裏面の三桁 裏の三桁 digits_on_the_back pin cvv cid csc セキュリティ番号 key_box keybox
-        lock_box gate_code alarm_code cvc otp pass_code security_code verification_code access_code door_code
-        backup_code recovery_code one_time_code 2fa_code
+        暗証 あんしょうばんごう アンショウ パスコード セキュリティコード セキュリティーコード 認証コード
+        認証番号 確認コード ワンタイム 入館コード 解錠 開錠 解除コード アクセスコード バックアップコード
+        リカバリーコード キーボックス ダイヤル錠 南京錠 金庫の番号 ロッカーの番号 鍵の番号 届いたコード
+        セキュリティーコード 復旧コード オートロック ロック番号 裏の数字 裏の3桁 裏面の3桁 裏の番号 裏面の三桁
+        裏の三桁 digits_on_the_back pin cvv cid csc セキュリティ番号 key_box keybox lock_box gate_code
+        alarm_code cvc otp pass_code security_code verification_code access_code door_code backup_code
+        recovery_code one_time_code 2fa_code
     """,
     KEY: """
-        キー トークン シークレット 秘密鍵 アクセスキー key api_key access_key secret_key account_key token
-        secret bearer credential credentials session_id cookie
+        キー トークン シークレット apiキー 秘密鍵 アクセスキー key api_key access_key secret_key account_key
+        token secret bearer credential credentials session_id cookie
     """,
     "social_handle": """
-        line line_id github slack youtube mixi ラインid ラインの インスタ インスタグラム ツイッター
-        ディスコード スカイプ カカオ 微信 フェイスブック ハンドル sns twitter instagram insta facebook tiktok
-        discord skype wechat kakao kakao_talk telegram snapchat bluesky psn screen_name social_handle
+        line line_id github slack youtube mixi ラインid xのid xのアカウント xアカウント x_id ライン: ラインの
+        インスタ インスタグラム ツイッター ディスコード スカイプ カカオ 微信 フェイスブック ハンドルネーム sns
+        twitter instagram insta facebook tiktok discord skype wechat kakao kakao_talk telegram snapchat
+        bluesky psn screen_name social_handle
     """,
     "national_id": """
         住民票コード 住民登録 社会保障番号 tax_ref 身分証番号 身分証明書番号 国民id 国民識別 納税者番号 身份证
         身份證 身分證 公民身份 주민등록번호 ssn social_security national_id national_insurance nino nric nik
-        ktp cpf curp dni aadhaar hkid cccd cmnd itin tax_id tax_file resident_registration juminhyo
+        ktp cpf curp dni aadhaar hkid cccd cmnd itin tin philsys cnic nid nie emirates_id steuer_id citizen_id
+        personal_id_number 외국인등록번호 居民身分 納税者識別 tax_id tax_file resident_registration juminhyo
     """,
     "license_plate": """
         ナンバープレート 車両番号 車両ナンバー 車のナンバー 車番 自動車登録番号 license_plate licence_plate
@@ -171,9 +174,10 @@ WORDS = {
         session
     """,
     VAGUE: """
-        登録番号 決済 アカウント アカウントid 問い合わせ番号 問合せ番号 問合わせ番号 問合番号 金額 合計 残高
-        売上 件数 日時 時刻 期限 期間 発行日 交付日 交付年月日 入社日 登録日 作成日 更新日 予約日 受診日
-        取得日 開催日 account account_id time date created updated expires expiry amount total balance count
+        登録番号 決済 アカウント アカウントid 問い合わせ番号 問合せ番号 問合わせ番号 問合番号 金額
+        現金及び預金 現金預金 合計 残高 売上 件数 日時 時刻 期限 期間 発行日 交付日 交付年月日 入社日 登録日
+        作成日 更新日 予約日 受診日 取得日 開催日 account account_id time date created updated expires expiry
+        amount total balance count
     """,
     GOODS: "品番 型番 価格 単価 定価 数量 在庫 商品コード sku jan ean isbn price stock qty quantity size",
     OTHER: """

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from lc_middleware_kit.detection._addresses.buildings import building_field
 from lc_middleware_kit.detection._addresses.grammar import POSTAL_CODE_BEFORE
-from lc_middleware_kit.detection._addresses.listed import listed_addresses
+from lc_middleware_kit.detection._addresses.listed import listed_addresses, towns_after_a_label
 from lc_middleware_kit.detection._addresses.places import PREFECTURES
 from lc_middleware_kit.detection._addresses.unlisted import (
     latin_addresses,
@@ -34,6 +34,7 @@ def find_addresses(layout: Layout) -> Iterator[Finding]:
         spans += latin_addresses(layout)
         for code in _BEFORE_A_PREFECTURE.finditer(text):
             yield Finding("postal_code", code.start() - 3, code.end())
+    spans += towns_after_a_label(text) if "住所" in text else ()
     spans += western_addresses(text)
     if not spans:
         return

@@ -14,7 +14,9 @@ _MARK = "(?:丁目|丁(?![字寧])|番地|番(?![町丁目組号館街線])|号(
 # A kanji numeral is a number only where its neighbours say so: 三ノ輪 and 六本木 are towns.
 _FIRST = rf"(?:{_ARABIC}|{_IN_KANJI}(?=丁目|[-ーの丁]{NUMERAL}|番(?![町丁]))|{_SPELLED_OUT})"
 _NEXT = rf"(?:{_ARABIC}|{_IN_KANJI}(?={_MARK}|[^{KANJI}]|\Z))"
-_JOINT = "(?: ?- ?|[ーのノ・]|(?<=[目地番丁]) ?[東西南北]?|-[A-Za-zイロハ甲乙]-?)"
+# A line may break inside the block numbers, unless it is a table's row that ends there.
+_BREAK = r"(?:-|(?<=目))\r?\n(?=[0-9]+(?:-[0-9]|(?<=-\n[0-9])|(?<=-\n[0-9]{2}))[^\n,\t|]*+(?:\n|\Z))"
+_JOINT = f"(?:{_BREAK}| ?- ?|[ーのノ・]|(?<=[目地番丁]) ?[東西南北]?|-[A-Za-zイロハ甲乙]-?)"
 # A numbered district, after which the place name may go on.
 _DISTRICT = (
     r"[0-9]{1,4}(?:条通?|線|地割|番町|番丁|番耕地|街区|区|字|[のノ]町|の通り?|部|号(?=[0-9])"

@@ -34,6 +34,8 @@ _PLACE_NAME = pattern(
 _PARTICLE = pattern("[のでにはがをともへや]|から|まで|より|内[のでに]")
 _DATE_OR_PRICE = pattern("[0-9](?:[年月円]|日(?!本))")
 _RURAL_OR_KYOTO = pattern(r"字|町\Z|[上下]が?[るル]|[東西]入")
+_LABELLED_TOWN = pattern(rf"住所[は:\" ]{{1,4}}({LETTER}{{5,30}}+)(?! ?[0-9])")
+_ENDING = pattern("[市区町村郡]")
 _KYOTO = pattern("通.+(?:[上下]が?[るル]|[東西]入)")
 _NOT_A_HAMLET = pattern("の.|.+ .")
 _WORD = pattern(rf"(?!番|地先|先|在住|付近|宛|[甲乙丙区組](?!{NOUN})){NOUN}|[A-Za-z]")
@@ -48,12 +50,28 @@ def listed_addresses(text: str) -> Iterator[Span]:
             position = floor = span[1]
 
 
-def _address_at(text: str, end: int, floor: int) -> Span | None:
-    """Read the address whose first municipality ends at `end`."""
+def towns_after_a_label(text: str) -> Iterator[Span]:
+    """After 住所, a listed neighbourhood is an address even with no block number."""
+    for label in _LABELLED_TOWN.finditer(text):
+        for ending in _ENDING.finditer(text, *label.span(1)):
+            name, end = _innermost(text, _municipality(text, ending.end(), label.start(1)), ending.end())
+            if name and (known := _listed_length(text[end : label.end()], towns_of(name))):
+                yield label.start(1), end + known
+                break
+
+
+def _municipality(text: str, end: int, floor: int) -> str:
+    """The longest listed name that ends at `end`."""
     listed = municipalities()
     name = spelling(text[max(floor, end - _LONGEST_NAME) : end])
     while name and name not in listed:
         name = name[1:]
+    return name
+
+
+def _address_at(text: str, end: int, floor: int) -> Span | None:
+    """Read the address whose first municipality ends at `end`."""
+    name = _municipality(text, end, floor)
     start = end - len(name)
     prefecture = (_PREFECTURE if name else _PREFECTURE_AND_ANY_NAME).search(
         text, max(floor, start - 13), start

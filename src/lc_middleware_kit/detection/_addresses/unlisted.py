@@ -26,7 +26,10 @@ _FIRST_NUMBER = pattern(rf"(?:(?<={LETTER}) ?(?!0){NUMERAL}{{1,4}}|(?<![-.\w])[1
 _BLOCK = pattern(rf" ?{BLOCK}")
 _FIELD_BACKWARDS = pattern(rf"(?:{LETTER}|[○◯×△]| (?={LETTER}))*")
 _PLACE_BACKWARDS = pattern(rf"(?:{NOUN}|[のが](?=[{KANJI}])(?<=[丘関門森内台]の|[丘関谷崎]が))*")
-_LABEL = pattern("(?:.*(?:住所|所在地|ジュウショ|届け先|送付先|配送先)[はが]?)? ?")
+_LABEL = pattern("(?:.*(?:住所|所在地|ジ[ュユ]ウシ[ョヨ]|届け先|送付先|配送先)[はが]?)? ?")
+_IN_KATAKANA = pattern(
+    f"[{KATAKANA}]{{2,6}}(?:ケン|ト|フ|ドウ) [{KATAKANA}]+(?:シ|ク|グン) [{KATAKANA} ]+\\Z"
+)
 _HAS_MUNICIPALITY = pattern(f".[市区町村]|(?:ケン|ト|フ|ドウ)[{KATAKANA}]+(?:シ|ク|グン).")
 
 _WORD = r"[A-Z][A-Za-zōūŌ]*+(?:-[A-Za-zōū]++)*+"
@@ -92,6 +95,8 @@ def _place_start(layout: Layout, start: int, end: int) -> int | None:
         return first
     if first < start and "〒" in lead and POSTAL_CODE_BEFORE.search(lead):
         return first
+    if reading := _IN_KATAKANA.search(text, max(0, start - 40), start):
+        return reading.start()
     block = text[start:end]
     if not SURE_BLOCK.search(block) or block.endswith("丁目"):
         return None

@@ -18,10 +18,13 @@ _CODE = pattern(
     r"|[A-Z]{2}P[A-Z][0-9]{4}[A-Z])"
     r")(?![A-Za-z0-9_])"
 )
+_CHINESE_ID = pattern(r"(?<![0-9A-Za-z])[1-6][0-9]{5}(?:19|20)[0-9]{9}X(?![0-9A-Za-z])")
 _AS_PRINTED = pattern("[A-Z]{2}[0-9]{2} [A-Z0-9]{4}(?: [0-9]{4}){3,5}(?: [0-9]{1,3})?")  # though mistyped
 
 
 def find_documents(layout: Layout) -> Iterator[Finding]:
+    for code in _CHINESE_ID.finditer(layout.text) if layout.digits > 16 and "X" in layout.ascii else ():
+        yield Finding("national_id", *code.span())
     for code in _CODE.finditer(layout.text) if _HINT.search(layout.ascii) else ():
         type, (start, end) = code.lastgroup or "", code.span()
         if type == "bank_account":

@@ -22,9 +22,9 @@ _NOBODY = pattern(
     r"|.*\.(?:com|jp|net|org|io|png|js))"
 )
 _BEFORE = pattern(
-    r"(?:(?:\b(?:cc|thanks|thx|ping|hey|hi|follow|dm|by|ask)\b|アカウント|フォロー|垢|偽物|\b(?:x|id"
-    r"|ig)\b)[^\n@]{0,12}"
-    r"|(?:[a-z] |[^ -~])\()\Z"
+    r"(?:(?:(?<![a-z_])(?:cc|thanks|thx|ping|hey|hi|follow|dm|by|ask|x|id|ig)(?![a-z_])|アカウント"
+    r"|フォロー|垢)"
+    r"[^\n@=]{0,12}|(?:[a-z] |[^ -~])\()\Z"
 )
 _AFTER = pattern(
     r",? ?(?:さん|くん|ちゃん|様|氏|まで|をフォロー|(?:can|could|would|please|pls|thanks|fyi|do you)\b)"

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from lc_middleware_kit.detection._codes.handles import HANDLE, is_somebody
 from lc_middleware_kit.detection._codes.secrets import is_key, is_password, looks_like_a_password
-from lc_middleware_kit.detection._finding import Finding
+from lc_middleware_kit.detection._finding import Finding, Span
 from lc_middleware_kit.detection._labels import labels_of
 from lc_middleware_kit.detection._layout import Layout
 from lc_middleware_kit.detection._pattern import UNIT, pattern
@@ -29,24 +30,57 @@ _SHAPES = {
 }
 _SHORTEST = pattern("[!-~][!-~][!-~]")
 _LABELS = labels_of((*CODES, "secret", KEY))
+_LABEL_GOES_ON = r"[ _-]?(?:番号|コード|id|no\b\.?|number|code|アカウント|名|hash|[0-9](?![0-9a-z]))"
+_ASIDE = r"\((?![!-~]+\)(?! ?[:=]))[^()\n]{0,14}\)"
+_MARKS = r"""(?:[ \t"'`*:=「『】\]()、→]|=?>|は|が|を|も|って|(?<= )(?:is|was)\b)*+"""
 _GAP = pattern(
-    r"""(?i)(?:[ _-]?(?:番号|コード|id|no\b\.?|number|code|アカウント|名|hash|[0-9](?![0-9a-z]))|\("""
-    r"""(?![!-~]+\)(?! ?[:=]))[^()\n]{0,14}\)|ユーザー?名?|user ?name|handle|の)*+"""
-    r"""(?P<marks>(?:[ \t"'`*:=「『】\](、→]|=?>|は|が|を|も|って|(?<= )(?:is|was)\b)*+)(?:"""
-    r"""(?<=:)\r?\n *+(?=\S++\s*?(?:\n|\Z)))?"""
+    rf"(?i)(?P<tail>(?:{_LABEL_GOES_ON}|{_ASIDE}|ユーザー?名?|user ?name|handle|の)*+)(?P<marks>{_MARKS})"
+    r"(?:(?<=:)\r?\n *+(?=\S++\s*?(?:\n|\Z)))?(?!_)"
 )
-_WORD = pattern(r"""[!#-&*+\--9;=?-Z^_a-z~](?:[!#-&(-+\--;=?-_a-z|~]*[!#-&*+\-/-9=?-Z^_a-z~])?""")
-_IN_GROUPS = pattern(r"(?:[a-z0-9]{4} ){3}[a-z0-9]{4}(?![ !-~])")  # as app passwords are shown
-_NEXT_PARAMETER = pattern(r"[&;][\w.]+=|;\Z")
-_FAR = pattern(r"[^\n。\ufffc]{0,40}(?:[。?]?\s*[^\n。\ufffc]{0,24})?")
+_REACH = pattern(r"[^\n。\ufffc]{0,40}(?:[。?]?\s*[^\n。\ufffc]{0,24})?")
+# Up to a space, a quote or the next parameter, without the punctuation that ends a sentence.
+_WORD = pattern(
+    r"[!#-&*+\--9=?-Z^_a-z~](?:(?:(?![&;][\w.]+=)[!#-&(-+\--;=?-_a-z|~])*[!#-&*+\-/-9=?-Z^_a-z~])?"
+)
+_AS_SHOWN = pattern(
+    r"(?:[a-z0-9]{4} ){3}[a-z0-9]{4}(?![ !-~])"  # an app password
+    r"|(?<=[はを:]「)(?=[!-~]*[ぁ-ん])[ぁ-んァ-ヺー!-~]{4,24}(?=」)"
+)
+_ENDS_A_STATEMENT = pattern(
+    r" ?(?:です|でした|だよ|ね|に変[更え]|にし|で(?:ログイン|入|開|お願)|[。\r\n]|\Z)"
+)
+_LABEL_FOLLOWS = pattern(r"(?<![!-~])([!-~]{4,40}) ?(?:が|←|is (?:the|my) )[^\n。!-~]{0,8}\Z")
 _AN_ID = pattern(
-    r"(?i)(?:(?P<user>\bid|[^ -~]id|ユーザー?名?|アカウント名?|user(?:name)?|handle)|ssid|エラー"
-    r"|error|port|チケット|内線|no\.)"
-    r"\W{0,3}(?:は|is)?\W?\Z"
+    r"(?i)(?:(?P<user>\bid|[^ -~]id|ユーザー?名?|アカウント名?|user(?:name)?|handle)"
+    r"|ssid|エラー|error|port|チケット|内線|no\.)\W{0,3}(?:は|is)?\W?\Z"
 )
-_ALSO_TOOLS = ("github", "slack", "youtube", "sns", "cid")  # these precede other things more often
-_PERSON_FOLLOWS = pattern(" ?(?:さん|くん|氏|様)")
 _HANDLE_MARK = pattern(r"@|.*(?:_|#[0-9]|[a-z][-.]?[0-9]{2})")
+_PERSON_FOLLOWS = pattern(" ?(?:さん|くん|氏|様)")
+# These words are more often something else, so they label only what is tied to them.
+_LOOSE = (
+    "line",
+    "Line",
+    "pass",
+    "Pass",
+    "github",
+    "GitHub",
+    "slack",
+    "Slack",
+    "YouTube",
+    "SNS",
+    "sns",
+    "cid",
+)
+
+
+class _Label(NamedTuple):
+    """A label as written, what continues it (番号, ID), the marks after it, and where these end."""
+
+    kind: str
+    word: str
+    tail: str
+    marks: str
+    end: int
 
 
 def find_labelled_codes(layout: Layout) -> Iterator[Finding]:
@@ -54,106 +88,98 @@ def find_labelled_codes(layout: Layout) -> Iterator[Finding]:
     if not (_SHORTEST.search(layout.ascii) and _SHORTEST.search(text)):
         return
     for kind, start, end in _LABELS(text, layout.lowered):
-        gap = _GAP.match(text, end)
-        if start < covered or not gap or text.startswith("_", gap.end()) or text.startswith("/", end):
+        if start < covered or text.startswith("/", end) or not (gap := _GAP.match(text, end)):
             continue
-        if text[start:end] in ("line", "Line") and "id" not in gap[0].lower():
-            continue
-        if layout.lowered[start:end] == "pass" and not gap["marks"].strip(" `'\"*("):  # the verb
-            continue
-        if span := _next_to(kind, text, gap, text[start:end]) or _further_on(
-            kind, text, gap.end(), text[start:end]
-        ):
+        label = _Label(kind, text[start:end], gap["tail"], gap["marks"], gap.end())
+        span = _next_to(text, label)
+        if not span and label.word not in _LOOSE:
+            span = _further_on(text, label) or _before(text, label, start)
+        if span:
             covered = span[1]
             yield Finding(TYPE_OF.get(kind, kind), *span)
 
 
-def _next_to(kind: str, text: str, gap: re.Match[str], label: str) -> tuple[int, int] | None:
-    start, marks = gap.end(), gap["marks"]
-    if label.isascii() and not marks and kind != PIN:
+def _next_to(text: str, label: _Label) -> Span | None:
+    if label.word.isascii() and not label.marks and label.kind != PIN:
         return None
-    if kind in _SHAPES:
-        code = _SHAPES[kind].match(text, start)
-        if code and kind == "social_handle":
-            is_named = (
-                ": " in marks
-                or label == "LINE"
-                or "." in code[0]
-                or "id" in (label + gap[0]).lower()
-                or not (label + marks).isascii()
-            )
-            is_told = (
-                code[0][0] == "@"
-                or gap[0].strip(marks + " の")
-                or ":" in marks
-                or _PERSON_FOLLOWS.match(text, code.end())
-            )
-            if label.lower() in _ALSO_TOOLS and not is_told:
-                return None
-            is_plain = not (_HANDLE_MARK.match(code[0]) or (is_named and code[0].islower()))
-            if is_plain or not is_somebody(code[0]) or text.startswith(("(", ":", "="), code.end()):
-                return None
-        if code or kind != PIN:
-            return code.span() if code else None
-    if kind == "secret" and (groups := _IN_GROUPS.match(text, start)):
-        return groups.span()
-    if not (word := _word_at(text, start)):
-        return None
-    end = start + len(word)
-    is_quoted = (
-        marks.endswith(('"', "'", "「")) and text.startswith(('"', "'", "」"), end) and len(marks.strip()) > 1
+    if label.kind in _SHAPES and (code := _SHAPES[label.kind].match(text, label.end)):
+        return code.span() if label.kind != "social_handle" or _is_handle(code, label) else None
+    if label.kind == "secret" and (shown := _AS_SHOWN.match(text, label.end)):
+        return shown.span()
+    word = _WORD.match(text, label.end) if label.kind in ("secret", KEY, PIN) else None
+    return word.span() if word and _is_secret(word, label) else None
+
+
+def _is_handle(code: re.Match[str], label: _Label) -> bool:
+    handle, text, is_an_id = code[0], code.string, "id" in (label.word + label.tail).lower()
+    if not is_somebody(handle) or text.startswith(("(", ":", "="), code.end()):
+        return False
+    if handle[0] == "@" or _PERSON_FOLLOWS.match(text, code.end()):
+        return True
+    if label.word.lower() == "line" and label.word != "LINE":
+        return is_an_id and not label.marks.strip(" :は") and handle.islower()
+    if label.word in _LOOSE and not label.tail.strip("の"):
+        return bool(_HANDLE_MARK.match(handle)) and label.marks in (" ", ":", ": ", "は") and not label.tail
+    is_named = is_an_id or ": " in label.marks or "." in handle or not (label.word + label.marks).isascii()
+    return bool(_HANDLE_MARK.match(handle)) or (is_named and handle.islower() and label.tail != "の")
+
+
+def _is_secret(word: re.Match[str], label: _Label) -> bool:
+    value, text, marks = word[0], word.string, label.marks
+    if label.kind == KEY:
+        return is_key(value)
+    if value.isdigit():
+        return bool(_SHAPES[PIN].match(text, word.end() - min(len(value), 8)))  # and so no amount
+    if label.kind == PIN:
+        return value.isalnum() and is_password(value, is_literal=False)
+    if label.word.isascii() and not marks.strip(" `'\"*("):  # "password reset", "Pass `x`"
+        return label.word not in _LOOSE and looks_like_a_password(value)
+    is_quoted = marks.endswith(('"', "'", "「")) and text.startswith(('"', "'", "」"), word.end())
+    # A plain word is a password where a sentence or a settings file states it, but not in code.
+    is_stated = not label.word.isascii() or label.word.isupper() or (len(value) > 7 and value.islower())
+    is_stated = (
+        is_stated
+        and value.isalnum()
+        and " =" not in marks
+        and bool(_ENDS_A_STATEMENT.match(text, word.end()))
     )
-    if kind == KEY:
-        found = is_key(word)
-    elif kind == PIN or (label.isascii() and not marks.strip()):
-        found = looks_like_a_password(word) or (
-            kind == PIN and word.isalnum() and is_password(word, is_literal=False)
-        )
-    else:
-        is_said = not label.isascii() and word.islower() and text.startswith(("です", "だよ", "\n"), end)
-        found = is_password(word, is_literal=is_quoted or is_said) and not _is_amount(text, word, end)
-    return (start, end) if found else None
+    return is_password(value, is_literal=is_quoted or is_stated)
 
 
-def _further_on(kind: str, text: str, position: int, label: str) -> tuple[int, int] | None:
+def _further_on(text: str, label: _Label) -> Span | None:
     """A little way on, as in 「パスワードを変えたよ、…ね」, only a value of a telling shape counts."""
-    if kind not in ("secret", KEY, PIN, "social_handle", "national_id") or label.lower() in _ALSO_TOOLS:
+    if label.kind not in ("secret", KEY, PIN, "social_handle", "national_id"):
         return None
-    reach = _FAR.findall(text[position : position + 72])[0]
-    for found in _WORD.finditer(text, position, position + len(reach) + 1):
-        start = found.start()
-        word = _word_at(text, start)
-        is_an_id = _AN_ID.search(text, max(position, start - 14), start)
-        if (
-            len(word) < 3
-            or word.isalpha()
-            or (is_an_id and (kind != "social_handle" or not is_an_id["user"]))
-        ):
-            continue
-        if kind in _SHAPES:
-            code = _SHAPES[kind].match(text, start)
-            if kind == "social_handle":
-                fits = word[0] == "@" or (
-                    (is_an_id or not reach[:4].isascii())
-                    and _HANDLE_MARK.match(word)
-                    and word.islower()
-                    and text[start - 1] not in "`/"
-                )
-                fits = fits and is_somebody(word)
-            else:
-                fits = len(word) > 7 if kind != PIN else label != "pin" or " is " in reach
-            if code and fits:
+    reach = _REACH.findall(text[label.end : label.end + 72])[0]
+    position = label.end
+    while (word := _WORD.search(text, position, label.end + 400)) and word.start() <= label.end + len(reach):
+        start, position = word.span()
+        if len(word[0]) > 2 and not word[0].isalpha() and _is_telling(word, label, reach):
+            code = _SHAPES[label.kind].match(text, start) if label.kind in _SHAPES else word
+            if code:
                 return code.span()
-        elif looks_like_a_password(word) and (kind != KEY or (is_key(word) and len(word) > 15)):
-            return start, start + len(word)
     return None
 
 
-def _word_at(text: str, start: int) -> str:
-    word = _WORD.match(text, start)
-    cut = word and _NEXT_PARAMETER.search(word[0])
-    return word[0][: cut.start() if cut else None] if word else ""
+def _is_telling(word: re.Match[str], label: _Label, reach: str) -> bool:
+    value, text, start = word[0], word.string, word.start()
+    an_id = _AN_ID.search(text, max(label.end, start - 14), start)
+    if label.kind == "social_handle":
+        is_told = an_id["user"] if an_id else not reach[:4].isascii()
+        is_odd = _HANDLE_MARK.match(value) and value.islower() and text[start - 1] not in "`/"
+        return bool(value[0] == "@" or (is_told and is_odd)) and is_somebody(value)
+    if an_id:
+        return False
+    if label.kind == PIN:
+        return label.word != "pin" or " is " in reach
+    if label.kind == KEY:
+        return len(value) > 15 and is_key(value) and looks_like_a_password(value)
+    return looks_like_a_password(value) if label.kind == "secret" else len(value) > 7
 
 
-def _is_amount(text: str, word: str, end: int) -> bool:
-    return word.isdigit() and not _SHAPES[PIN].match(text, end - min(len(word), 8))
+def _before(text: str, label: _Label, start: int) -> Span | None:
+    """The value in 「4821が暗証番号です」."""
+    found = label.kind in ("secret", PIN) and _LABEL_FOLLOWS.search(text, max(0, start - 52), start)
+    if found and (looks_like_a_password(found[1]) or _SHAPES[PIN].fullmatch(found[1])):
+        return found.span(1)
+    return None

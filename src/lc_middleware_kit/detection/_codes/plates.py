@@ -24,8 +24,10 @@ _FROM_CLASS = pattern(
 )
 _OFFICE = pattern(lambda: rf"{any_of(_OFFICES)}(?:ナンバー)?[ ・の、-]{{0,2}}\Z")
 _ANY_OFFICE = pattern(rf"(?:(?![車両番号])[{KANJI}]){{1,3}} ?\Z|[{KATAKANA}]{{2,5}}(?<!ナンバー) ?\Z")
+# A moped's, one in Latin letters, and one that is read out.
 _OTHER_FORMS = pattern(
-    rf"(?:[{KANJI}]{{1,4}}[市区町村] ?){{1,2}}(?:[{KANJI}] )?(?<= )[あ-んA-Z] ?{_SERIAL}(?<=[0-9]{{2}}){_ENDS}"  # mopeds
+    rf"(?:[{KANJI}]{{1,4}}[市区町村] ?){{1,2}}(?:[{KANJI}] )?(?<= )[あ-んA-Z] ?"
+    rf"{_SERIAL}(?<=[0-9]{{2}}){_ENDS}"
     r"|\b[A-Z][A-Za-z]{2,12} [0-9]{3} (?i:[kstnhmyrw]?[aiueo]|shi|chi|tsu|fu) [0-9]{1,2}-?[0-9]{2}(?![-0-9])"
     rf"|(?<=ナンバーは)[ぁ-ん][ぁ-んー 、]{{3,28}}[0-9]{{2}}-?[0-9]{{2}}{_ENDS}"
 )

@@ -26,7 +26,9 @@ def read_tables(text: str, folded: Folded | None = None) -> list[Table]:
     if b";" in marks:
         found += vcards(text)
     if b"\n" in marks or b"\r" in marks:
-        if _DELIMITED.search(marks) or any(mark in text for mark in "，｜│"):
+        if (
+            _DELIMITED.search(marks) or "，" in text or "｜" in text or "│" in text
+        ) and b":VCARD" not in marks:
             found += delimited_tables(text)
         if b" " in marks:
             found += aligned_tables(text, folded)

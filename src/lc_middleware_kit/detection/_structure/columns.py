@@ -16,7 +16,7 @@ from lc_middleware_kit.detection._names.lexicon import name_parts
 from lc_middleware_kit.detection._numbers.identifiers import identify
 from lc_middleware_kit.detection._pattern import pattern
 from lc_middleware_kit.detection._structure import names
-from lc_middleware_kit.detection._structure.shapes import SHAPES
+from lc_middleware_kit.detection._structure.shapes import DIGIT_GROUP, SHAPES
 from lc_middleware_kit.detection._structure.tables import Cell, Table
 from lc_middleware_kit.detection._vocabulary import (
     BUILDING,
@@ -43,6 +43,7 @@ _OF_PEOPLE = {
     "pension_number": pattern("(?!19|20)[0-9]{4}-[0-9]{6}"),
 }
 _TOLD_BY_SHAPE = ("date_of_birth", "address", "passport", "residence_card", "email")
+_SPLIT = ("phone_number", "postal_code", "date_of_birth", "credit_card", "my_number", "pension_number")
 _PERSONAL = frozenset(SHAPES) - {BUILDING, CITY}
 
 
@@ -52,6 +53,7 @@ class Typed(NamedTuple):
     label: Label
     bare: bool = False
     needed: int = names.LIKELY  # how much a cell must look like a name
+    shape: str = ""  # that of its cells, if not the usual one for its label
 
 
 class Reading(NamedTuple):
@@ -71,17 +73,24 @@ def type_table(text: str, table: Table, types: Collection[str]) -> list[Reading]
     streets = [
         sample
         for sample, kind in zip(samples, kinds, strict=True)
-        if kind == "address" and len(table) > 1 and _most(SHAPES[kind].fullmatch, sample[:8])
+        if kind == "address" and len(table) > 1 and any(map(SHAPES[kind].fullmatch, sample[:8]))
     ]
     present, readings = set(kinds), []
+    split = [
+        column.label[0]
+        for column, sample in zip(typed, samples, strict=True)
+        if column.label[0] in _SPLIT and _most(SHAPES[DIGIT_GROUP].fullmatch, sample)
+    ]
     for index, (header, cells) in enumerate(table):
         column, values = typed[index], samples[index]
         kind = column.label[0]
-        if values and kind in (PERSON, "person_name"):
+        if split.count(kind) > 1 and _most(SHAPES[DIGIT_GROUP].fullmatch, values):  # tel1, tel2, tel3
+            column = Typed((kind, DIRECT), shape=DIGIT_GROUP)
+        elif values and kind in (PERSON, "person_name"):
             column = _whose_name(header, column, values, present)
         elif values and kind in ("address", BUILDING, CITY):
             column = _address_piece(
-                column, values, [street[0] for street in streets[:2] if street is not values]
+                column, values, [street[0] for street in streets[:2] if street is not values], present
             )
         elif len(values) > 1 and not kind and (streets or "person_name" in present):
             beside = (kinds[index - 1] if index else "", "".join(kinds[index + 1 : index + 2]))
@@ -152,10 +161,11 @@ def _whose_name(header: Label, column: Typed, values: list[str], present: set[st
     return Typed(("person_name", DIRECT), needed=needed)
 
 
-def _address_piece(column: Typed, values: list[str], streets: list[str]) -> Typed:
+def _address_piece(column: Typed, values: list[str], streets: list[str], present: set[str]) -> Typed:
     """A town or a building is a piece of an address if the block numbers stand in another field."""
-    is_piece = streets and values[0] not in streets[0] and values[0] not in PREFECTURES.split()
+    is_piece = bool(streets) and values[0] not in streets[0] and values[0] not in PREFECTURES.split()
     if column.label[0] == "address":
+        is_piece = is_piece or (CITY in present and any(map(str.isdigit, values)))
         return Typed((BUILDING, DIRECT)) if is_piece and not _most(_is_address, values[:8]) else column
     return column if is_piece else Typed((THING, DIRECT))
 
@@ -185,7 +195,11 @@ def _read(text: str, cells: Sequence[Cell], column: Typed, types: Collection[str
         return Reading(column.label, cells, found, cells)
     if kind == "person_name":
         return Reading(column.label, cells, found, _take_names(text, cells, column.needed, found))
-    unread, fits, is_any_word = [], SHAPES[kind].fullmatch, kind in ("secret", KEY, "social_handle")
+    unread, fits, is_any_word = (
+        [],
+        SHAPES[column.shape or kind].fullmatch,
+        kind in ("secret", KEY, "social_handle"),
+    )
     for start, value in cells:
         shape = fits(value)
         if shape and (not is_any_word or _is_code(kind, shape["value"], text[start - 1 : start])):

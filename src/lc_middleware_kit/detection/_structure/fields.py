@@ -14,7 +14,7 @@ _LINE_FIELD = pattern(
 )
 _ELEMENT = pattern(r"><(?!t[dh]\b)([\w:-]{1,40}+)[^<>\n]*+>([^<>\n]{1,200}+)(?=</)")
 _VCARD_FIELD = pattern(
-    r"N(?<![^\n.]N)(?:;[^:\n]*+)?:([^\r\n]*;[^\r\n]*)|ADR(?:;[^:\n]*+)?:([^\r\n]*;[^\r\n]*)"
+    r"N(?<![^\n.]N)(?:;[^:\n]{0,80}+)?:([^\r\n]*;[^\r\n]*)|ADR(?:;[^:\n]{0,80}+)?:([^\r\n]*;[^\r\n]*)"
 )
 _COMPONENT = pattern("(?:^|(?<=[:;]))[^;]*")
 _NAME_COMPONENTS = ("person_name",) * 3

@@ -34,6 +34,7 @@ _NO_NAME = pattern(
         r"|\b(?!Ma?c|Van|D[aei]|L[ae])[A-Za-z][a-z]*+(?<=[a-z])[A-Z]|\b(?:Inc|Ltd|LLC|Corp|Co|GmbH|Team)\b"
         r"|(?i:\A(?:null|none|nil|nan|nat|n/a|unknown|str|string|text|varchar|true|false|undefined"
         r"|test|admin)\b)"
+        r"|\A(?:IN|IS|AS|ON|OR|AND|NOT|LIKE|FROM|ASC|DESC|ID|NO)\b"
     )
 )
 _FIRM = pattern(lambda: rf"\S{{0,8}}{any_of(_FIRMS)}\Z")
@@ -45,7 +46,7 @@ _KANA = pattern(f"[{HIRAGANA}]")
 
 _KINDS = ("person_name", PERSON)
 _MARKS = r" \t*:\]】>\[「は"
-_GAP = pattern(rf"(?:\([^()\n]{{1,10}}\))?( is |(?:[{_MARKS}]|</?[a-z]{{1,6}}>){{1,12}}+)")
+_GAP = pattern(rf"(?:\([^()\n]{{1,10}}\))?( is | i?like '%?|(?:[{_MARKS}]|</?[a-z]{{1,6}}>){{1,12}}+)")
 _DECORATION = pattern(r"(?:[ *_]|<[a-z]{1,6}>|\x1b\[[0-9;]*m)*+")
 _NEXT_ITEM = pattern(r" ?(?:\([^()\n]{1,12}\))?(?:、|, |; )")
 _IS_CODE = pattern(r"[@_0-9\[=]|\.[A-Za-z]|(?<=[a-z])\(")

@@ -25,6 +25,7 @@ _TOKEN = pattern(
 )
 _KEY_BACKWARDS = pattern(r"""[ :=!]{0,3}\]?["'`]?([\w.-]{1,64})""")
 _CLASS_BACKWARDS = pattern(r"\w{1,40}")
+_IN_BACKWARDS = pattern(r" ?(?:NI|ni) [`\"]?(\w{1,40})")
 _ADJACENT = pattern(r"""\s*"?""")
 _INDEX = pattern(r"(?i:values?|[^\W\d_]{0,4}[-_]?[0-9][-0-9T:. ]*)")
 _HEADER_KEYS = frozenset({"columns", "headers", "header", "fields", "cols", "column_names"})
@@ -90,7 +91,10 @@ class _Reader:
 
     def _enter(self, start: int, key: str) -> None:
         outer = self._open[-1]
-        if not key and (name := _CLASS_BACKWARDS.match(self._text[max(0, start - 40) : start][::-1])):
+        before = "" if key else self._text[max(0, start - 48) : start][::-1]
+        if listed := _IN_BACKWARDS.match(before):  # WHERE last_name IN (...)
+            bracket = _Bracket("", listed[1][::-1], True)
+        elif name := _CLASS_BACKWARDS.match(before):
             bracket = _Bracket("", name[0][::-1])  # Customer(name=...)
         elif not key or _is_index(key):
             bracket = _Bracket(outer.parent, outer.key, bool(key))

@@ -36,6 +36,7 @@ _BLOCK = (
 _NULL = r"(?:null|none|nil|nan|nat|n/a|true|false|undefined|string|str|なし|無し|不明|同上|[-.* ]+)\Z"
 _PIECE = _cell(rf"(?!{_NULL}|.*?(?:{_SENTENCE})){_PLAIN}{{1,60}}(?<! )")
 
+DIGIT_GROUP = "digit_group"  # a part of a number that is split over fields
 SHAPES = {
     "email": _cell(r"[a-z0-9_][a-z0-9._%+-]{0,63}@(?:[a-z0-9-]{1,63}\.){1,6}[a-z]{2,24}"),
     "phone_number": _cell(
@@ -68,6 +69,7 @@ SHAPES = {
     "license_plate": _cell(rf"(?=.*[0-9]{{2}})(?!.*(?:{_SENTENCE}))[\w ・.-]{{4,20}}(?<=[0-9a-z])"),
     "secret": _cell("[!-~]{4,200}"),
     KEY: _cell("[!-~]{10,300}"),
+    DIGIT_GROUP: _cell("[0-9]{1,6}"),
     BUILDING: _PIECE,
     CITY: _PIECE,
 }

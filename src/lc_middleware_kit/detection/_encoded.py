@@ -1,0 +1,32 @@
+"""Find the stretches of Base64 that hold text, as a mail's subject or a token's payload does."""
+
+from base64 import urlsafe_b64decode
+from collections.abc import Iterator
+
+from lc_middleware_kit.detection._finding import Span
+from lc_middleware_kit.detection._layout import Layout
+from lc_middleware_kit.detection._pattern import pattern
+
+_HINT = pattern("[A-Za-z0-9+/]{12}")
+_BASE64 = pattern(
+    r"(?<![A-Za-z0-9+/])(?:[A-Za-z0-9+/]{60,76}+\r?\n(?=[A-Za-z0-9+/]{4}))*+[A-Za-z0-9+/]{4,}+"
+    r"(?<=[^ ]{12})={0,2}"
+)
+_CONTROL = pattern("[\0-\b\x0e-\x1f]")
+
+
+def encoded_texts(layout: Layout) -> Iterator[tuple[Span, str]]:
+    """Each stretch with its text. Images and keys decode to no text, and are passed over."""
+    position = 0 if _HINT.search(layout.ascii) else len(layout.text)
+    while hint := _HINT.search(layout.text, position):
+        found = _BASE64.match(layout.text, hint.start())
+        position = found.end() if found else hint.end()
+        if not found or found[0].islower() or found[0].isupper() or found[0].isdigit():
+            continue
+        try:
+            data = urlsafe_b64decode(found[0] + "==")
+            text = data.decode("iso2022_jp" if b"\x1b$" in data else "utf-8")
+        except ValueError:
+            continue
+        if not _CONTROL.search(text):
+            yield found.span(), text
