@@ -45,6 +45,8 @@ _SOMETHING_ELSE = pattern(
 
 def find_birth_dates(layout: Layout) -> Iterator[Finding]:
     text = layout.lowered
+    if layout.digits < 3 and "月" not in text:
+        return
     stretches = [(max(0, hint.start() - _REACH // 2), hint.end() + _REACH) for hint in _HINT.finditer(text)]
     covered = 0
     for first, last in stretches:

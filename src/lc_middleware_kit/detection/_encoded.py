@@ -7,7 +7,8 @@ from lc_middleware_kit.detection._finding import Span
 from lc_middleware_kit.detection._layout import Layout
 from lc_middleware_kit.detection._pattern import pattern
 
-_HINT = pattern("[A-Za-z0-9+/]{12}")
+_HINT = pattern("[A-Z](?=[A-Za-z0-9+/]{7})[0-9a-z+/]{0,5}[A-Z0-9]")
+_LEAD = pattern(r"[A-Za-z0-9+/]{0,24}")  # read backwards
 _BASE64 = pattern(
     r"(?<![A-Za-z0-9+/])(?:[A-Za-z0-9+/]{60,76}+\r?\n(?=[A-Za-z0-9+/]{4}))*+[A-Za-z0-9+/]{4,}+"
     r"(?<=[^ ]{12})={0,2}"
@@ -19,7 +20,8 @@ def encoded_texts(layout: Layout) -> Iterator[tuple[Span, str]]:
     """Each stretch with its text. Images and keys decode to no text, and are passed over."""
     position = 0 if _HINT.search(layout.ascii) else len(layout.text)
     while hint := _HINT.search(layout.text, position):
-        found = _BASE64.match(layout.text, hint.start())
+        lead = _LEAD.findall(layout.text[max(position, hint.start() - 24) : hint.start()][::-1])[0]
+        found = _BASE64.match(layout.text, hint.start() - len(lead))
         position = found.end() if found else hint.end()
         if not found or found[0].islower() or found[0].isupper() or found[0].isdigit():
             continue

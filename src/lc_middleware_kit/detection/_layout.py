@@ -1,7 +1,7 @@
 """A folded text, with what its layout says about each place in it."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from lc_middleware_kit.detection._labels import DIRECT, FAR, NO_LABEL, Label, label_after, label_before
 from lc_middleware_kit.detection._pattern import lower
@@ -19,16 +19,18 @@ class Layout:
     Attributes:
         ascii: The text's ASCII characters alone. In Japanese they are few, so a finder looks here first.
         digits: How many digits the text has.
+        settled: Where the values start that their column has found already.
     """
 
-    __slots__ = ("_cells", "ascii", "digits", "lowered", "text")
+    __slots__ = ("_cells", "ascii", "digits", "lowered", "settled", "text")
 
-    def __init__(self, text: str, cells: Iterable[LabelledCell] = ()) -> None:
+    def __init__(self, text: str, cells: Iterable[LabelledCell] = (), settled: Container[int] = ()) -> None:
         self.text = text
         self.lowered = lower(text)
         narrow = text.encode("ascii", "ignore")
         self.ascii = narrow.decode()
         self.digits = len(narrow) - len(narrow.translate(None, b"0123456789"))
+        self.settled = settled
         self._cells = sorted(cells)
 
     def cell(self, position: int) -> LabelledCell | None:

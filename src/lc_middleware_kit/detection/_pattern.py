@@ -42,14 +42,20 @@ else:
 
 def any_of(words: str | Iterable[str]) -> str:
     """A group that matches the longest of the words. Shared beginnings are tried once, as in a trie."""
+    return f"(?:{_branches(sorted(set(words.split() if isinstance(words, str) else words)))})"
+
+
+def _branches(words: list[str]) -> str:
+    if len(words) == 1:
+        return re.escape(words[0])
     endings: dict[str, list[str]] = {}
-    for word in sorted(set(words.split() if isinstance(words, str) else words)):
+    for word in words:
         endings.setdefault(word[:1], []).append(word[1:])
     optional = endings.pop("", None)
-    if not endings:
-        return ""
-    branches = "|".join(re.escape(first) + any_of(rest) for first, rest in endings.items())
-    return f"(?:{branches})?" if optional else f"(?:{branches})"
+    branches = "|".join(re.escape(first) + _branches(rest) for first, rest in endings.items())
+    if len(endings) == 1 and not optional:
+        return branches
+    return f"(?:{branches}|)" if optional else f"(?:{branches})"
 
 
 def lower(text: str) -> str:

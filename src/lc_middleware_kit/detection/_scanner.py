@@ -177,7 +177,8 @@ class Scanner:
         for label, column, _, _ in columns:
             if label != NO_LABEL:
                 cells += [(start, start + len(value), label) for start, value in column]
-        return self._in_running_text(Layout(text, cells))
+        settled = {found.start for column in columns for found in column.findings if found.type in _NUMBERS}
+        return self._in_running_text(Layout(text, cells, settled))
 
     def _by_piece(self, text: str, columns: Iterable[Reading]) -> list[Finding]:
         """Leave out the cells that their column settles, and read what repeats only once."""
@@ -195,7 +196,7 @@ class Scanner:
         for finder, fewest_digits in self._finders:
             if layout.digits >= fewest_digits:
                 findings += finder(layout)
-        for (start, end), decoded in encoded_texts(layout):
+        for (start, end), decoded in encoded_texts(layout) if len(layout.ascii) > 11 else ():
             findings[:0] = [
                 Finding(found.type, start, end, bare=found.bare) for found in self.scan(decoded)[:1]
             ]

@@ -95,9 +95,11 @@ def _innermost(text: str, name: str, end: int) -> tuple[str, int]:
     """Go on from a county to its town or village, and from a city to its ward."""
     start = end + text.startswith(" ", end)
     endings = {"郡": "町村", "市": "区"}.get(name[-1:], "")
-    for stop in range(min(start + _LONGEST_NAME, len(text)), start + 1, -1) if endings else ():
-        if text[stop - 1] in endings and (inner := spelling(text[start:stop])) in municipalities():
-            return inner, stop
+    inner = text[start : start + _LONGEST_NAME]
+    while (size := max(map(inner.rfind, endings), default=0) + 1) > 1:
+        if (inner_name := spelling(inner[:size])) in municipalities():
+            return inner_name, start + size
+        inner = inner[: size - 1]
     return name, end
 
 

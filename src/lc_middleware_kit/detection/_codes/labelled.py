@@ -28,7 +28,7 @@ CODES = {
 _SHAPES = {
     kind: pattern(rf"(?i)(?:{code})(?![0-9a-z@_]|[-.,:/][0-9a-z]|{UNIT})") for kind, code in CODES.items()
 }
-_SHORTEST = pattern("[!-~][!-~][!-~]")
+_SHORTEST = pattern("[!-~][!-~][!-~]++(?![年円人名個件])")
 _LABELS = labels_of((*CODES, "secret", KEY))
 _LABEL_GOES_ON = r"[ _-]?(?:番号|コード|id|no\b\.?|number|code|アカウント|名|hash|[0-9](?![0-9a-z]))"
 _ASIDE = r"\((?![!-~]+\)(?! ?[:=]))[^()\n]{0,14}\)"

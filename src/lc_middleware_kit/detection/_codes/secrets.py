@@ -7,7 +7,7 @@ from lc_middleware_kit.detection._finding import Finding, Span
 from lc_middleware_kit.detection._layout import Layout
 from lc_middleware_kit.detection._pattern import pattern
 
-_UNBROKEN = pattern("[A-Za-z0-9](?:[A-Za-z0-9]{11}|(?<=eyJ))")
+_UNBROKEN = pattern("[-_.A-J](?:(?<=[-_.])[A-Za-z0-9]{12}|(?<=A)(?:[KS]IA|Iza)|(?<=eyJ))")
 _SIGN = pattern("[!#$%*](?<=[A-Za-z0-9_-].)[A-Za-z0-9!#$%*_-]{2}")
 _PREFIXES = (
     r"(?:[sparkt]k|key|tok|token|secret|whsec|whs|pat|api|gh[a-z]|github_pat|glpat|xox[a-z]|xapp|hf"

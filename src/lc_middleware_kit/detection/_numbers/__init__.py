@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from lc_middleware_kit.detection._finding import Finding
 from lc_middleware_kit.detection._labels import DIRECT, FAR, NO_LABEL, Label
 from lc_middleware_kit.detection._layout import Layout
-from lc_middleware_kit.detection._numbers.identifiers import identify
+from lc_middleware_kit.detection._numbers.identifiers import Verdict, identify
 from lc_middleware_kit.detection._numbers.phones import is_international
 from lc_middleware_kit.detection._numbers.short import short_numbers
 from lc_middleware_kit.detection._pattern import UNIT, pattern
@@ -59,18 +59,17 @@ _MY_NUMBER_WORD = pattern("マイナンバー|個人番号")
 _PASSPORT_WORD = pattern("パスポート|旅券|passport")
 
 
-def find_numbers(layout: Layout) -> Iterator[Finding]:
+def find_numbers(layout: Layout) -> list[Finding]:
+    found: list[Finding] = []
     reader = _Reader(layout)
-    starts = set()
     for run in _RUN.finditer(layout.text) if layout.digits > 6 else ():
-        if run.lastgroup == "run":
-            for found in reader.read_run(*run.span()):
-                starts.add(found.start)
-                yield found
+        if run.lastgroup == "run" and run.start() not in layout.settled:
+            found += reader.read_run(*run.span())
         elif run.lastgroup == "dictated":  # one finding for each cell, in case this is CSV
-            cells = _CELL.finditer(layout.text, *run.span())
-            yield from (Finding("phone_number", *cell.span()) for cell in cells)
-    yield from short_numbers(layout, starts)
+            found += [
+                Finding("phone_number", *cell.span()) for cell in _CELL.finditer(layout.text, *run.span())
+            ]
+    return [*found, *short_numbers(layout, found)]
 
 
 class _Reader:
@@ -94,9 +93,8 @@ class _Reader:
             if piece.span() == (start, end):
                 return
             found = self._read(*piece.span())
-            if found and not (
-                found.bare and " " in piece[0] and found.type != "my_number"
-            ):  # a row of readings
+            is_a_reading = found and found.bare and " " in piece[0] and found.type != "my_number"
+            if found and not is_a_reading:  # in a row of measurements, some look right by chance
                 yield found
             position = found.end if found else piece.start() + 1
 
@@ -119,24 +117,14 @@ class _Reader:
             if stop := _international_end(text, start, end):
                 return Finding("phone_number", first, stop)
             first = start
-        if not is_tidy:
-            if not _is_one_value(source, grouped):
-                return None
-            if len(grouped) == 2 * len(digits) - 1:  # a form with a box for each digit
-                grouped = digits
+        if not is_tidy and not _is_one_value(source, grouped):
+            return None
         kind, distance = label = self._label(first, end)
-        if account := _AS_IN_A_TRANSFER.match(text, start):
+        if len(digits) < 9 and (account := _AS_IN_A_TRANSFER.match(text, start)):
             return Finding("bank_account", *account.span(1))
         if len(digits) == 12 and (distance == FAR or kind == NUMBER) and _AS_ON_A_LICENCE.match(text, start):
             return Finding("drivers_license", start, end)
-        verdict = identify(digits, grouped, label)
-        if (
-            not verdict and (not kind or distance == FAR) and kind != PARCEL and _IN_FOURS.fullmatch(grouped)
-        ):  # mistyped, in talk about My Numbers
-            verdict = (
-                ("my_number", True) if _MY_NUMBER_WORD.search(text, max(0, start - 150), end + 60) else None
-            )
-        if not verdict:
+        if not (verdict := identify(digits, grouped, label) or _mistyped(text, start, grouped, label)):
             return None
         is_field = distance == DIRECT and kind == verdict[0]
         if _HEX_GOES_ON.match(lowered, end):
@@ -172,6 +160,13 @@ class _Reader:
             label = (label[0], FAR)
         self._last = (label, start, end)
         return label
+
+
+def _mistyped(text: str, start: int, grouped: str, label: Label) -> Verdict | None:
+    """Three groups of four that fail the check digit, in talk about My Numbers."""
+    if (label[0] and label[1] != FAR) or label[0] == PARCEL or not _IN_FOURS.fullmatch(grouped):
+        return None
+    return ("my_number", True) if _MY_NUMBER_WORD.search(text, max(0, start - 150), start + 80) else None
 
 
 def _is_one_value(source: str, grouped: str) -> bool:

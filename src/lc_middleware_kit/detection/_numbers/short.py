@@ -20,17 +20,18 @@ _HEALTH_CONTEXT = pattern("保険[証者の]|健康保険|健保|国保|資格�
 _BANK_CONTEXT = pattern("ゆうちょ|郵貯|郵便局|通帳|口座|振込|振り込")
 
 
-def short_numbers(layout: Layout, taken: set[int]) -> Iterator[Finding]:
-    """Look at every number but those that begin at an offset which is `taken`."""
+def short_numbers(layout: Layout, found: list[Finding]) -> Iterator[Finding]:
+    """Look at every number but those that are `found` already."""
     text = layout.lowered
     if not (hint := _HINT.search(text)):
         return
+    taken = {finding.start for finding in found}
     for symbol in _LETTERED_SYMBOL.finditer(text) if "記号" in text else ():
         if _HEALTH_CONTEXT.search(text, max(0, symbol.start() - 100), symbol.end() + 30):
             yield Finding("health_insurance", *symbol.span(1))
     for number in _NUMBER.finditer(text, hint.end()):
         start, end = number.span()
-        if start in taken or end - start > 20:
+        if start in taken or start in layout.settled or end - start > 20:
             continue
         kind, distance = layout.label(start, end)
         if distance != DIRECT:

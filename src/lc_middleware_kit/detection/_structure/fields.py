@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from lc_middleware_kit.detection._labels import DIRECT, field_label
+from lc_middleware_kit.detection._labels import DIRECT
 from lc_middleware_kit.detection._pattern import pattern
-from lc_middleware_kit.detection._structure.tables import Cell, Column, Table
+from lc_middleware_kit.detection._structure.tables import Cell, Column, Table, field_tables
 from lc_middleware_kit.detection._vocabulary import BUILDING, CITY
 
 _LINE_FIELD = pattern(
@@ -37,8 +37,7 @@ def line_fields(text: str) -> Iterator[Table]:
             cells.append((line.start("value") - 1, line["value"]))
     for element in _ELEMENT.finditer(text) if "><" in text else ():
         fields.setdefault("", {}).setdefault(element[1], []).append((element.start(2), element[2]))
-    for parent, keys in fields.items():
-        yield [Column(field_label(key, parent), cells) for key, cells in keys.items()]
+    return field_tables(fields)
 
 
 def vcards(text: str) -> Iterator[Table]:

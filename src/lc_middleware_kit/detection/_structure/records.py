@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from lc_middleware_kit.detection._labels import NO_LABEL, field_label
 from lc_middleware_kit.detection._pattern import pattern
-from lc_middleware_kit.detection._structure.tables import Cell, Column, Row, Table, columns, tables
+from lc_middleware_kit.detection._structure.tables import Cell, Row, Table, columns, field_tables, tables
 
 _WRAPPER = r"(?:\w++\.)?(?:date|datetime|datetime64|Timestamp|Decimal|int64|float64|str_|ISODate|SecretStr)\("
 _QUOTED = r"""(?:[A-Za-z]|DATE )?(?:"(?P<double>[^"\n]{0,300}+)"|'(?P<single>[^'\n]{0,300}+)')"""
@@ -79,9 +79,9 @@ class _Reader:
                 key = ""
         while len(self._open) > 1:
             self._close()
-        for parent, fields in self._fields.items():
-            yield [Column(field_label(key, parent), cells) for key, cells in fields.items()]
-        yield from self._tables()
+        yield from field_tables(self._fields)
+        if self._rows:
+            yield from self._tables()
 
     def _key(self, token: re.Match[str], mark: str) -> str:
         if mark not in "=:":

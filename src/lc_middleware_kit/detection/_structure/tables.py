@@ -26,6 +26,14 @@ _ACCOUNT_KINDS = ("預金", "普通", "当座")  # beside these stand balances a
 _FEWEST_ROWS = 2  # without a header
 
 
+def field_tables(fields: dict[str, dict[str, list[Cell]]]) -> Iterator[Table]:
+    """A table for each parent key. One value under a key that says nothing is left to the running text."""
+    for parent, keys in fields.items():
+        table = [Column(field_label(key, parent), cells) for key, cells in keys.items()]
+        if table := [column for column in table if column.label[0] or len(column.cells) > 1]:
+            yield table
+
+
 def tables(rows: Iterable[Row], header: Row = ()) -> Iterator[Table]:
     """Cut the rows into tables at each header."""
     body: list[Row] = []
