@@ -80,3 +80,26 @@ def test_values_with_no_header_are_typed_by_what_they_are():
     frame["氏名"] = ["山田 太郎", "鵤 奏介", "佐藤 花子"]
     text = frame[["氏名", "生年月日", "入社日"]].to_json(orient="values", force_ascii=False)
     assert [found.type for found in scan(text)] == ["person_name", "date_of_birth"] * 3
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda frame: frame.to_string(justify="left"),
+        lambda frame: frame.set_index(["2024年売上", "full name"]).to_string(),
+        lambda frame: "\n\n".join(frame[[name]].to_string() for name in frame),
+        lambda frame: "\n".join(frame[[name]].to_csv(index=False) for name in frame),
+        lambda frame: "\n".join(frame[name].to_json(orient="split", force_ascii=False) for name in frame),
+        lambda frame: f"結果は次の通りです:\n{frame.to_string()}\n以上 3件です。",
+    ],
+    ids=["left", "two indexes", "one column", "one column of csv", "series in json", "in prose"],
+)
+def test_headers_with_spaces_and_years(form):
+    people = {
+        "full name": ["東 葵", "鵤 奏介", "John Smith"],
+        "account number": [1234567, 5520918, 7654321],
+        "住所": ["本郷町45-2", "本郷町45-3", "柏市西町7-2"],
+    }
+    text = form(pd.DataFrame({"2024年売上": [2480000, 1985000, 7300412], **people}))
+    found = {text[found.start : found.end] for found in scan(text)}
+    assert found == {str(value) for values in people.values() for value in values}

@@ -8,6 +8,7 @@ from lc_middleware_kit.detection._placeholders import BLANK
 from lc_middleware_kit.detection._vocabulary import (
     BRANCH,
     CONTRARY,
+    GOODS,
     NAME_KINDS,
     NUMBER,
     OTHER,
@@ -89,7 +90,7 @@ _DESCRIBES = pattern(r".*(?:[ _](?:at|on|type|flag|flg|kbn|status|format)|区分
 _IN_A_LOANWORD = pattern(
     f"インスタン|インスタレ|キー[{KATAKANA}](?<!ボ)|(?<=[{KATAKANA}])(?:ライン|パス[はが:])"
 )
-_ANY_LABEL = pattern(lambda: f"{any_of(_kinds())}|日|_dt|ymd|(?:by|at|on)\\Z")
+_ANY_LABEL = pattern(lambda: f"{any_of(_kinds())}|[日額料数]|_dt|ymd|(?:by|at|on)\\Z")
 _NO_HANDLE = pattern(r".*[lL]ine(?:s|_?no|_?num(?:ber)?)?[0-9]?|(?i:slack|github|sns)")
 _HUMP = pattern("(?<=[a-z0-9])(?=[A-Z])")
 
@@ -167,8 +168,10 @@ def field_label(name: str, parent: str = "") -> Label:
                 if _final_kind(f"{key}_{owner}") == "person_name" != kind
                 else NO_LABEL
             )
+        if kind in (VAGUE, GOODS) and not parent:
+            return VAGUE, DIRECT
         return (kind, NEAR) if kind not in CONTRARY and kind != NUMBER else NO_LABEL
-    return (VAGUE, DIRECT) if key.endswith(("日", "_dt", "ymd")) else NO_LABEL
+    return (VAGUE, DIRECT) if key.endswith(("日", "_dt", "ymd", "額", "料", "数")) else NO_LABEL
 
 
 def _final_kind(name: str) -> str:

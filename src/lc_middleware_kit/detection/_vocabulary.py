@@ -177,7 +177,7 @@ WORDS = {
         登録番号 決済 アカウント アカウントid 問い合わせ番号 問合せ番号 問合わせ番号 問合番号 金額
         現金及び預金 現金預金 合計 残高 売上 件数 日時 時刻 期限 期間 発行日 交付日 交付年月日 入社日 登録日
         作成日 更新日 予約日 受診日 取得日 開催日 account account_id time date created updated expires expiry
-        amount total balance count
+        amount sales revenue cost fee salary points total balance count
     """,
     GOODS: "品番 型番 価格 単価 定価 数量 在庫 商品コード sku jan ean isbn price stock qty quantity size",
     OTHER: """

@@ -47,7 +47,8 @@ _ASIDE = pattern(rf" ?\(((?:[^()\n,\"]|{_COMPANY}){{1,40}})\)")
 _KEY_OR_PERSON = pattern(r" ?[:=@]|さん|さま")
 _NEXT_FIELD = pattern(
     r"[\"']? *(?:\r?\n|<br ?/?>|[,\t|](?![ \"]*[0-9]))\s{0,16}[\"'【・]?(?P<key>"
-    r"(?i:(?:住所|addr(?:ess)?|street)?[ _]?(?:line)?[ _]?[23]|building(?:_?name)?|apartment|room"
+    r"(?i:(?![ _]*[23])(?:住所|addr(?:ess)?|street)?[ _]?(?:line)?[ _]?[23]|building(?:_?name)?"
+    r"|apartment|room"
     r"|(?:建物|マンション|アパート|ビル|部屋|方書)[名番号室等部屋・/]{0,8})[\"']?(?: *[:=】] *|  +)[\"']?)?"
 )
 _FIELD = pattern(r"(?!null|None|なし)[^\s\"',|<:=][^\r\n\t\"',|<。]{0,50}(?<! )")

@@ -4,7 +4,7 @@ import re
 
 from lc_middleware_kit.detection._folding import Folded
 from lc_middleware_kit.detection._structure.aligned import aligned_tables
-from lc_middleware_kit.detection._structure.delimited import delimited_tables, html_tables
+from lc_middleware_kit.detection._structure.delimited import delimited_tables, html_tables, single_columns
 from lc_middleware_kit.detection._structure.fields import line_fields, vcards
 from lc_middleware_kit.detection._structure.records import bracketed_records
 from lc_middleware_kit.detection._structure.tables import Table
@@ -30,6 +30,7 @@ def read_tables(text: str, folded: Folded | None = None) -> list[Table]:
             _DELIMITED.search(marks) or "，" in text or "｜" in text or "│" in text
         ) and b":VCARD" not in marks:
             found += delimited_tables(text)
+        found += single_columns(text)
         if b" " in marks:
             found += aligned_tables(text, folded)
     return found

@@ -9,11 +9,11 @@ from unicodedata import east_asian_width
 
 from lc_middleware_kit.detection._finding import Span
 from lc_middleware_kit.detection._folding import Folded
-from lc_middleware_kit.detection._labels import field_label
+from lc_middleware_kit.detection._labels import field_label, is_label
 from lc_middleware_kit.detection._pattern import pattern
 from lc_middleware_kit.detection._structure.tables import Cell, Column, Row, Table, columns
 
-_NAME = r"""(?![0-9]{3})[^\s,|;。、@:="'{}]{1,32}+"""
+_NAME = r"""(?![0-9]{5}|0[0-9]+-)[^\s,|;。、@:="'{}]{1,32}+"""
 _HEADER = pattern(
     rf"""[\n\r"'](?: ++{_NAME}|{_NAME} ++{_NAME})(?: ++{_NAME})*+ *+(?=\r?\n[^\r\n ]*+ |\r?\n[-=]{{3}})"""
 )
@@ -22,7 +22,7 @@ _RULE = pattern(r"[-= ]+")
 _WORD = pattern(r"\S+")
 _FIELD = pattern(r"\S+(?: \S+)*")
 _INDEX = pattern("[!-~]*[0-9]")
-_FIRST_WORD = pattern(r"\s+(\S+)  ")
+_FIRST_WORD = pattern(r"\s+(\S+)(?: \S+)*  ")
 _FREE = pattern("0+")
 _SERIES_END = pattern(r"\nName: ([^\n]{1,64}?),(?: Length: [0-9]+,)? dtype: ")
 _SERIES_ITEM = pattern(r"  (\S+(?: \S+)*+) *+\Z")
@@ -45,21 +45,18 @@ def aligned_tables(text: str, folded: Folded | None) -> Iterator[Table]:
         if len(rows) < 2:
             continue
         position = max(position, max(rows[-1])[0])
-        if rows[1][0][1] and not any(value for _, value in rows[1][1:]):  # pandas names its index there
-            rows[:2] = [[rows[1][0], *rows[0][1:]]]
         yield columns(rows[0], rows[1:])
 
 
 def _split(text: str, header: Span, folded: Folded | None) -> list[Row]:
-    """Try each way of lining up, and keep the one that fills the most cells."""
+    """Try each way of lining up, and keep the one that explains the most lines."""
     lines = partial(_lines, text, *header, folded)
     tries = [_by_count(lines(), _FIELD), _by_count(lines(), _WORD)]
-    first, second = [*islice(lines(), 2), (0, "", ""), (0, "", "")][:2]
-    for measure in (
-        (len, _width) if first[1][:1] == " " or "  " in first[1] or len(first[2]) == len(second[2]) else ()
-    ):
-        tries.insert(-2, _by_gutters(lines(), measure))
-    return max(tries, key=lambda rows: sum(bool(value) for row in rows for _, value in row))
+    lengths = {len(written) for _, _, written in islice(lines(), 2)}
+    if len(lengths) == 1 or "  " in f" {text[header[0] : header[1]]}":
+        printed = (_by_gutters(lines(), measure) for measure in (len, _width))
+        tries.insert(0, max(printed, key=lambda rows: sum(bool(value) for row in rows for _, value in row)))
+    return max(tries, key=len)
 
 
 def _lines(text: str, start: int, end: int, folded: Folded | None) -> Iterator[_Line]:
@@ -90,28 +87,68 @@ def _by_count(lines: Iterator[_Line], field: re.Pattern[str]) -> list[Row]:
 def _by_gutters(lines: Iterator[_Line], measure: Callable[[str], int]) -> list[Row]:
     """Cut between the header's words, at the places that are blank in every line."""
     placed: list[tuple[int, str, list[Span]]] = []
-    gaps: list[Span] = []
-    inked = length = 0  # `inked` has a bit for each place where some line has a character
+    names: list[Span] = []
+    has_index = False
+    inked = 0  # a bit for each place where some value has a character
+    length = even = 0  # where the lines are all as long as the header, the first that is not ends the table
     for start, line, written in lines:
         words = _places(written, measure)
-        ink = inked | sum((1 << last) - (1 << first) for first, last in words)
+        ink = inked | sum(_bits(*word) for word in words)
         if not placed:
-            gaps, length = [(one[1], two[0]) for one, two in pairwise([(0, 0), *words])], measure(written)
-        elif measure(written) != length and any(
-            not ~ink >> first & (1 << last - first) - 1 for first, last in gaps[1:]
-        ):
+            names, length = _names(line, words), measure(written)
+        elif len(placed) == 1 and words and words[-1][1] < names[0][0]:  # pandas names its index there
+            names, has_index = _names(line, words) + names, True
+        elif measure(written) == length:
+            inked, even = ink, even + 1
+        elif even < max(2, len(placed) - 1) and all(~ink & gap for gap in _wide_gaps(names)):
+            inked = ink
+        else:
             break
-        inked = ink
         placed.append((start, line, words))
-    picture = f"{inked:b}"[::-1]
-    cuts = []
-    for first, last in gaps:
-        free = [run for run in _FREE.finditer(picture, first, last) if run.start()]
-        widest = max(free, key=lambda run: len(run[0]), default=None)
-        # Left of the first header stands an index, or else the first half of a value such as 山田 太郎.
-        if widest and (first or len(widest[0]) > 1 or _INDEX.match(placed[-1][1])):
+    if not inked:
+        return []
+    cuts = _cuts(names, inked, placed[-1][1])
+    rows: list[Row] = [_cells(*line, cuts) for line in placed]
+    if has_index:
+        rows[:2] = [[upper if upper[1] else lower for upper, lower in zip(rows[0], rows[1], strict=True)]]
+    return rows
+
+
+def _cuts(names: list[Span], inked: int, last_line: str) -> list[int]:
+    picture, cuts = f"{inked:b}"[::-1].ljust(names[-1][1], "0"), []
+    for one, two in pairwise([(0, 0), *names]):
+        free = [run for run in _FREE.finditer(picture, one[1], two[0]) if run.start()]
+        widest = max(free, key=lambda run: (len(run[0]), run.start() == one[1], run.start()), default=None)
+        if not widest:
+            continue
+        if not one[1]:  # left of the first name is an index, or else half of a value such as 山田 太郎
+            is_cut = len(widest[0]) > 1 or bool(_INDEX.match(last_line))
+        else:  # a word with no value under it is part of a longer name
+            is_cut = two[0] - one[1] > 1 or bool(inked & _bits(*one) and inked & _bits(*two))
+        if is_cut:
             cuts.append(widest.start())
-    return [_cells(*line, cuts) for line in placed]
+    return cuts
+
+
+def _names(line: str, places: list[Span]) -> list[Span]:
+    """The places of a header's words, with those of a label such as `date of birth` joined."""
+    words, names, index = line.split()[: len(places)], [], 0
+    while index < len(words):
+        phrases = ((size, " ".join(words[index : index + size])) for size in (3, 2))
+        size = next((size for size, phrase in phrases if phrase in line and is_label(phrase)), 1)
+        names.append((places[index][0], places[min(index + size, len(words)) - 1][1]))
+        index += size
+    return names
+
+
+def _wide_gaps(names: list[Span]) -> list[int]:
+    """One space may stand inside a column's name, so only a wider gap must stay free."""
+    gaps = [_bits(one[1], two[0]) for one, two in pairwise(names)]
+    return [gap for gap in gaps if gap.bit_count() > 1] or gaps
+
+
+def _bits(first: int, last: int) -> int:
+    return (1 << last) - (1 << first)
 
 
 def _places(line: str, measure: Callable[[str], int]) -> list[Span]:

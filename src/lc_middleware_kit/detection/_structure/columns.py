@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from lc_middleware_kit.detection._addresses.buildings import is_building
@@ -10,7 +11,7 @@ from lc_middleware_kit.detection._addresses.places import PREFECTURES
 from lc_middleware_kit.detection._birth_dates import DATE, OLD
 from lc_middleware_kit.detection._codes.handles import is_somebody
 from lc_middleware_kit.detection._codes.secrets import is_key, is_password
-from lc_middleware_kit.detection._finding import Finding
+from lc_middleware_kit.detection._finding import Finding, Span
 from lc_middleware_kit.detection._labels import DIRECT, NEAR, Label
 from lc_middleware_kit.detection._names.lexicon import name_parts
 from lc_middleware_kit.detection._numbers.identifiers import identify
@@ -223,15 +224,21 @@ def _is_code(kind: str, value: str, before: str) -> bool:
 
 
 def _take_names(text: str, cells: Sequence[Cell], needed: int, found: list[Finding]) -> list[Cell]:
-    rest = []
+    @cache
+    def parts_of(value: str) -> tuple[Span, ...] | None:
+        is_name = names.is_name_shaped(value) if needed == names.ORDINARY else names.grade(value) >= needed
+        return name_parts(value, 0, len(value)) if is_name else None
+
+    unread = []
     for start, value in cells:
         end = start + len(value)
-        if names.is_name_shaped(value) if needed == names.ORDINARY else names.grade(value) >= needed:
-            found.append(Finding("person_name", start, end, name_parts(text, start, end)))
+        if (parts := parts_of(value)) is not None:
+            found.append(
+                Finding("person_name", start, end, tuple([(start + a, start + b) for a, b in parts]))
+            )
         else:
             is_doubtful = needed > names.ORDINARY and value.isascii() and " " in value
-            found += names.names_from(
-                text, start, end, names.LIKELY if is_doubtful else max(needed, names.POSSIBLE)
-            )
-            rest.append((start, value))
-    return rest
+            least = names.LIKELY if is_doubtful else max(needed, names.POSSIBLE)
+            found += names.names_from(text, start, end, least)
+            unread.append((start, value))
+    return unread

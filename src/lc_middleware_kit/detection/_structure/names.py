@@ -28,14 +28,12 @@ _FIRMS = """
 """
 _BLANKS = "無し ません ください を 不明 未定 未入力 未記入 未設定 未登録 未割当 同上 匿名 必須 任意 合計 小計"
 _NO_NAME = pattern(
-    lambda: (
-        rf"{any_of(_FIRMS + _BLANKS)}|\Aなし|ます\Z|..部\Z(?<![a-zァ-ヺ ]..部)(?<=[業務理事発術報]部)"
-        rf"|\A[A-Za-z]\Z"
-        r"|\b(?!Ma?c|Van|D[aei]|L[ae])[A-Za-z][a-z]*+(?<=[a-z])[A-Z]|\b(?:Inc|Ltd|LLC|Corp|Co|GmbH|Team)\b"
-        r"|(?i:\A(?:null|none|nil|nan|nat|n/a|unknown|str|string|text|varchar|true|false|undefined"
-        r"|test|admin)\b)"
-        r"|\A(?:IN|IS|AS|ON|OR|AND|NOT|LIKE|FROM|ASC|DESC|ID|NO)\b"
-    )
+    lambda: rf"{any_of(_FIRMS + _BLANKS)}|なし\Z(?<!.なし)|ます\Z|部\Z(?<=.[業務理事発術報]部)"
+)
+_NO_LATIN_NAME = pattern(
+    r"\A[A-Za-z]\Z|\b(?!Ma?c|Van|D[aei]|L[ae])[A-Za-z][a-z]*+(?<=[a-z])[A-Z]"
+    r"|\b(?:Inc|Ltd|LLC|Corp|Co|GmbH|Team)\b|\A(?:IN|IS|AS|ON|OR|AND|NOT|LIKE|FROM|ASC|DESC|ID|NO)\b"
+    r"|\A(?i:null|none|nil|nan|nat|n/a|unknown|str|string|text|varchar|true|false|undefined|test|admin)\b"
 )
 _FIRM = pattern(lambda: rf"\S{{0,8}}{any_of(_FIRMS)}\Z")
 _FIRM_MARK = pattern(rf"[カユド]\)|[^\n]{{1,24}}\([カユド](?![{KATAKANA}])")  # as banks abbreviate 株式会社
@@ -93,9 +91,12 @@ def is_full_name(value: str) -> bool:
 
 def is_name_shaped(value: str) -> bool:
     """Tell whether a value could be a name in some script, and is no firm, label or blank."""
-    if len(value) > (64 if value < "\u2e80" else 24) or not NAME.fullmatch(value):
+    is_latin = value < "\u2e80"
+    if len(value) > (64 if is_latin else 24) or not (value.isalpha() or NAME.fullmatch(value)):
         return False
-    return not (_NO_NAME.search(value) or _SUFFIX.search(value, 1) or is_label(value))
+    if is_label(value) or (is_latin and _NO_LATIN_NAME.search(value)):
+        return False
+    return not (_NO_NAME.search(value) or _SUFFIX.search(value, 1))
 
 
 def names_from(text: str, start: int, end: int, needed: int) -> Iterator[Finding]:

@@ -15,9 +15,10 @@ from lc_middleware_kit.detection._vocabulary import CONTRARY
 
 _SEPARATOR = f"\n{BLANK}\n"
 _BETWEEN = re.compile(b"\0\0+")  # one character between two cells is their delimiter
-# Punctuation, a short number, a decimal or a date: nothing, unless a label says otherwise.
+# Punctuation, an amount, a row's id or a date: nothing, unless a label says otherwise.
 _PLAIN = pattern(
-    r"\W*+(?:[0-9]{1,6}(?:\.[0-9]+)?|[12][0-9]{3}[-/][01]?[0-9][-/][0-3]?[0-9](?:[ T][0-9:.+Z]{5,21})?)?\W*"
+    r"\W*+(?:(?<!〒)(?<!〒 )(?<!\+)[A-Z]?[0-9]{1,9}(?:\.[0-9]+)?|[0-9]{1,3}(?:,[0-9]{3}){1,2}"
+    r"|[12][0-9]{3}[-/][01]?[0-9][-/][0-3]?[0-9](?:[ T][0-9:.+Z]{5,21})?)?\W*"
 )
 
 
@@ -34,7 +35,8 @@ class Pieces:
         in_a_cell = bytearray(len(text))
         for label, cells, _, unread in columns:
             for start, value in cells:
-                in_a_cell[start : start + len(value)] = b"\1" * len(value)
+                size = len(value)
+                in_a_cell[start : start + size] = b"\1" * size
             origins, is_plain = places[label], _PLAIN.fullmatch if label[0] in ("", *CONTRARY) else None
             for start, value in unread:
                 if value in origins or not (is_plain and is_plain(value)):

@@ -96,6 +96,8 @@ class _Reader:
             bracket = _Bracket("", listed[1][::-1], True)
         elif name := _CLASS_BACKWARDS.match(before):
             bracket = _Bracket("", name[0][::-1])  # Customer(name=...)
+        elif outer.named and key in ("data", "value", "values"):
+            bracket = _Bracket(outer.key, outer.named, True)
         elif not key or _is_index(key):
             bracket = _Bracket(outer.parent, outer.key, bool(key))
         else:

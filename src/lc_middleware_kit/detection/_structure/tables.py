@@ -1,7 +1,7 @@
 """Turn rows of cells, from any format, into labelled columns."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 from lc_middleware_kit.detection._labels import DIRECT, NO_LABEL, Label, field_label, is_label
@@ -21,7 +21,9 @@ class Column(NamedTuple):
 
 Table = list[Column]
 
-_DATA = pattern(r"[0-9]{3}|[@。]|\A[0-9]+\Z")
+_YEAR = r"(?:19|20)[0-9]{2}(?![-/.年][0-9]+[-/.月][0-9]|[-0-9]{4}|[0-9])"
+_DATA = pattern(rf"(?<![0-9A-Za-z_])(?!{_YEAR})[0-9]{{3}}|[0-9]{{5}}|[@。]|\A(?!{_YEAR})[0-9]+\Z")
+_VALUE = pattern(r"[0-9]{5}|[0-9]-[0-9]{4}|[@。]")
 _ACCOUNT_KINDS = ("預金", "普通", "当座")  # beside these stand balances as often as numbers
 _FEWEST_ROWS = 2  # without a header
 
@@ -100,7 +102,10 @@ def _is_header(row: Row, header: Row) -> bool:
             return False
         return 2 * sum(bool(_side_label(name)) for name in names) > len(names) > 1
     names = [name for _, name in row if name]
-    if any(len(name) > 64 or _DATA.search(name) for name in names):
+    is_data = [len(name) > 64 or bool(_DATA.search(name)) for name in names]
+    if header and any(is_data):
         return False
-    labelled = sum(bool(field_label(name)[0]) for name in names)
-    return labelled > (1 if len(row) < len(header) else 0)
+    labelled = [not data and bool(field_label(name)[0]) for name, data in zip(names, is_data, strict=True)]
+    if any(is_data):  # columns may be named for days, but in a form no label follows a label
+        return any(map(all, pairwise(labelled))) and not any(map(_VALUE.search, names))
+    return sum(labelled) > (1 if len(row) < len(header) else 0)
