@@ -9,7 +9,7 @@ import asyncio
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from uuid import uuid4
 
 from lc_middleware_kit._concurrency.clock import Clock
@@ -17,6 +17,8 @@ from lc_middleware_kit._concurrency.io import run_sync
 from lc_middleware_kit._graph.ledger import Ledger
 from lc_middleware_kit.controller.errors import ThreadBusyError
 
+# Pruning keeps only the last page of a namespace, so nothing else may live in this one.
+_NAMESPACE = "lc_kit_lease_v1"
 LIFETIME = 10.0
 _RENEW_EVERY = LIFETIME / 4
 # Every run reads the last page, so pages stay short.
@@ -52,6 +54,7 @@ class _Slot:
 @asynccontextmanager
 async def lease(ledger: Ledger, wait: float, clock: Clock) -> AsyncIterator[None]:
     """Hold the thread, after waiting up to `wait` seconds for it."""
+    ledger = replace(ledger, namespace=_NAMESPACE)
     deadline, pause = clock.monotonic() + wait, 0.01
     while (slot := await _try_to_claim(ledger, clock)) is None:
         if clock.monotonic() >= deadline:
