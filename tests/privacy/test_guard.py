@@ -21,40 +21,25 @@ from lc_middleware_kit import (
     PIIDetectionError,
     PIIGuardMiddleware,
     Recognizer,
+    conversation,
     invoke_agent,
     protect,
 )
 from lc_middleware_kit.detection import Scanner
+from lc_middleware_kit.detection._placeholders import BLANK, hide
+from lc_middleware_kit.privacy.keys import Keyring
+from lc_middleware_kit.privacy.vault import Vault
 from lc_middleware_kit.testing import ScriptedChatModel, tool_call
 from tests.mail import KEY
+from tests.privacy.agents import echo, guarded, returning
 
 EMAIL, PHONE, CARD = "taro@example.co.jp", "090-3847-2915", "4111-1111-1111-1111"
 MY_NUMBER = "123456789018"
 IMAGE = {"type": "image", "base64": "AAAA", "mime_type": "image/png"}
 
 
-def echo(sent):
-    return sent.last.text
-
-
-def guarded(script, tools=(), *, build=None, **options):
-    model = ScriptedChatModel(script)
-    build = {"checkpointer": InMemorySaver(), **(build or {})}
-    middleware = [PIIGuardMiddleware(**options), *build.pop("middleware", [])]
-    return protect(create_agent(model, tools, middleware=middleware, **build)), model
-
-
 def shape(text):
     return re.sub(r"_[A-Z][2-9][A-Z2-9]{4}|_[2-9]{2}[A-Z2-9]{4}", "_*", text)
-
-
-def returning(result):
-    @tool
-    def lookup():
-        """Looks something up."""
-        return result
-
-    return lookup
 
 
 def seen_from_tool(result, **options):
@@ -104,6 +89,14 @@ def test_policy(call, text, options, seen, returned):
 def test_bad_options_are_refused(options):
     with pytest.raises(ConfigurationError):
         PIIGuardMiddleware(**options)
+
+
+def test_the_scanner_knows_every_placeholder_that_the_guard_makes():
+    vault = Vault(Keyring(KEY), "t")
+    for number in range(500):
+        made = vault.placeholder("person_name", str(number))
+        assert Scanner().scan(f"氏名：{made} 様") == []
+        assert hide(("person_name",), made) == BLANK * len(made)
 
 
 def test_placeholders_differ_by_thread_and_key_and_not_by_turn():
@@ -512,11 +505,28 @@ class TestWithoutProtect:
         agent.invoke({"messages": [first.model_copy(update={"content": EMAIL})]}, thread)
         assert EMAIL not in model.calls[-1].text
 
-    def test_a_durable_checkpointer_is_refused(self, call, connect, database, thread):
+    def test_a_client_can_hold_the_history(self, call):
+        script = [tool_call("lookup"), "はい", lambda sent: " ".join(sent.placeholders("email"))]
+        model = ScriptedChatModel(script)
+        agent = create_agent(model, [returning("rin@example.com")], middleware=[PIIGuardMiddleware()])
+        history = call(agent.invoke, {"messages": [EMAIL]})["messages"]
+        result = call(agent.invoke, {"messages": [*history, HumanMessage("宛先は？")]})
+        assert (list(result), result["messages"][-1].text) == (["messages"], f"{EMAIL} rin@example.com")
+        assert "@" not in model.calls[-1].text
+
+    @pytest.mark.parametrize("durability", ["async", "exit"])
+    def test_a_durable_checkpointer_is_refused_and_keeps_only_what_it_had(
+        self, call, connect, database, thread, durability
+    ):
         agent, model = self.build(echo, checkpointer=connect(database), key=KEY)
-        with pytest.raises(ConfigurationError, match="protect"):
-            call(agent.invoke, {"messages": ["こんにちは"]}, thread)
-        assert not model.calls
+        for earlier in ([], [PHONE, PHONE]):
+            if earlier:
+                call(invoke_agent, agent, PHONE, config=thread)
+            with pytest.raises(ConfigurationError, match="protect"):
+                call(agent.invoke, {"messages": [EMAIL]}, thread, durability=durability)
+            assert EMAIL not in repr(call.collect(agent.checkpointer.list, thread))
+            assert [m.text for m in call(conversation, agent, thread["configurable"]["thread_id"])] == earlier
+        assert len(model.calls) == 1
 
 
 def test_protect_needs_a_guard_and_survives_copies(call, thread):

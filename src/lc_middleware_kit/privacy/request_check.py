@@ -33,6 +33,9 @@ class RequestCheck(BaseCallbackHandler):
     def ignore_chain(self) -> bool:
         return True
 
+    def __hash__(self) -> int:
+        return 0  # LangChain merges handlers through a set, in which this keeps the check first.
+
     def on_chat_model_start(self, serialized: Any, messages: list[list[BaseMessage]], **run: Any) -> None:
         vault = self.session.vault
         if not (unchecked := [m for batch in messages for m in batch if not vault.is_clean(m)]):
@@ -57,6 +60,7 @@ class RequestCheck(BaseCallbackHandler):
         for message in self._history:
             if isinstance(message, BaseMessage) and self.session.vault.is_clean(message):
                 yield from strings_in(message, Rewriter.sent)
+                yield from (f'"{call["id"]}"' for call in getattr(message, "tool_calls", ()))
 
 
 @contextmanager

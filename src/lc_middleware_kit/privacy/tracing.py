@@ -3,7 +3,7 @@
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
-from langsmith import Client, get_current_run_tree, tracing_context
+from langsmith import Client, get_current_run_tree, get_tracing_context, tracing_context
 
 _HOOKS = ("wrap_model_call", "wrap_tool_call")
 
@@ -28,7 +28,8 @@ def without_hook_payloads() -> AbstractContextManager[Any]:
     """Within it, spans are children of a copy of the node's span, and inherit that copy's client."""
     if (span := get_current_run_tree()) is None:
         return nullcontext()
-    return tracing_context(parent=span.model_copy(update={"ls_client": _WithoutHookPayloads(span.client)}))
+    parent = span.model_copy(update={"ls_client": _WithoutHookPayloads(span.client)})
+    return tracing_context(**{**get_tracing_context(), "parent": parent})
 
 
 def _emptied(run: dict[str, Any]) -> dict[str, Any]:

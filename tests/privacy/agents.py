@@ -1,0 +1,61 @@
+"""Small guarded agents, and a LangSmith client that keeps what it is sent."""
+
+from langchain.agents import create_agent
+from langchain.agents.middleware import AgentMiddleware
+from langchain_core.tools import tool
+from langgraph.checkpoint.memory import InMemorySaver
+from langsmith import Client
+
+from lc_middleware_kit import PIIGuardMiddleware, protect
+from lc_middleware_kit.testing import ScriptedChatModel
+
+
+def echo(sent):
+    return sent.last.text
+
+
+def guarded(script, tools=(), *, build=None, **options):
+    model = ScriptedChatModel(script)
+    build = {"checkpointer": InMemorySaver(), **(build or {})}
+    middleware = [*build.pop("outside", []), PIIGuardMiddleware(**options), *build.pop("middleware", [])]
+    return protect(create_agent(model, tools, middleware=middleware, **build)), model
+
+
+def returning(result):
+    @tool
+    def lookup():
+        """Looks something up."""
+        return result
+
+    return lookup
+
+
+def layer(name, *, request=None, response=None, call=None, result=None, **hooks):
+    """A sync and async middleware, from functions that change what passes through it."""
+
+    def same(value):
+        return value
+
+    def wrapping(hook, before, after):
+        def wrap(self, given, handler):
+            return (after or same)(handler((before or same)(given)))
+
+        async def awrap(self, given, handler):
+            return (after or same)(await handler((before or same)(given)))
+
+        return {hook: wrap, f"a{hook}": awrap} if before or after else {}
+
+    methods = wrapping("wrap_model_call", request, response) | wrapping("wrap_tool_call", call, result)
+    methods |= {hook: lambda self, state, runtime, run=run: run(state) for hook, run in hooks.items()}
+    return type(name, (AgentMiddleware,), methods)()
+
+
+class LangSmith(Client):
+    def __init__(self):
+        super().__init__("http://127.0.0.1:9", api_key="unused", auto_batch_tracing=False, info={})
+        self.heard = []
+
+    def create_run(self, *args, **run):
+        self.heard.append(repr((args, run)))
+
+    update_run = create_run
