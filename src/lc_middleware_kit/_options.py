@@ -2,23 +2,29 @@
 
 import math
 from collections.abc import Iterable, Mapping
-
-from langchain_core.tools import BaseTool
+from typing import Any, Protocol
 
 from lc_middleware_kit.errors import ConfigurationError
 
 _LONGEST_WAIT = 1_000_000
 
-Names = str | Iterable[str | BaseTool]
+
+class Named(Protocol):
+    """A tool, as far as an option needs it."""
+
+    name: str
+
+
+Names = str | Iterable[str | Named]
 
 
 def names(option: str, value: Names) -> frozenset[str]:
     """Read an option that lists names. A lone string is one name, never its letters."""
-    items = [value] if isinstance(value, str | BaseTool) else value
+    items = [value] if isinstance(value, str) or hasattr(value, "name") else value
     # A mapping would be read by its keys alone, so {"send_email": False} would mean its opposite.
     if isinstance(items, Mapping) or not isinstance(items, Iterable):
         raise ConfigurationError(f"{option} must be a list of names, not a {type(value).__name__}.")
-    found = [item.name if isinstance(item, BaseTool) else item for item in items]
+    found: list[Any] = [getattr(item, "name", item) for item in items]
     if not all(isinstance(name, str) and name for name in found):
         raise ConfigurationError(f"{option} must list names, as non-empty strings.")
     return frozenset(found)

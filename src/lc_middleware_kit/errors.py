@@ -17,6 +17,12 @@ class ConfigurationError(KitError, ValueError):
     code = "configuration"
 
 
+class VaultKeyError(KitError):
+    """The vault cannot be opened with the guard's keys. Nothing was changed."""
+
+    code = "wrong_key"
+
+
 class LimitReachedError(KitError):
     """A limit of `LimitsMiddleware` ended the turn. The thread stays usable.
 

@@ -27,8 +27,8 @@ from lc_middleware_kit import (
 )
 from lc_middleware_kit.detection import Scanner
 from lc_middleware_kit.detection._placeholders import BLANK, hide
-from lc_middleware_kit.privacy.keys import Keyring
-from lc_middleware_kit.privacy.vault import Vault
+from lc_middleware_kit.masking.keys import Keyring
+from lc_middleware_kit.masking.vault import Vault
 from lc_middleware_kit.testing import ScriptedChatModel, tool_call
 from tests.mail import KEY
 from tests.privacy.agents import echo, guarded, returning

@@ -14,8 +14,8 @@ from lc_middleware_kit import (
     pending_approvals,
     resume_agent,
 )
-from lc_middleware_kit.privacy.keys import Keyring
-from lc_middleware_kit.privacy.vault import Vault, as_batch
+from lc_middleware_kit.masking.keys import Keyring
+from lc_middleware_kit.masking.vault import Vault, as_batch
 from lc_middleware_kit.testing import ScriptedChatModel, tool_call
 from tests.mail import ADDRESS, KEY, Mailbox, reply_to_mail
 

@@ -8,11 +8,11 @@ from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.tools import tool
 
 from lc_middleware_kit import PIIGuardMiddleware, invoke_agent, protect, stream_agent
-from lc_middleware_kit.privacy.keys import Keyring
-from lc_middleware_kit.privacy.links import TrustedHosts
+from lc_middleware_kit.masking.keys import Keyring
+from lc_middleware_kit.masking.links import TrustedHosts
+from lc_middleware_kit.masking.vault import Vault
 from lc_middleware_kit.privacy.restorer import Restorer
 from lc_middleware_kit.privacy.streams import StreamRestorer
-from lc_middleware_kit.privacy.vault import Vault
 from lc_middleware_kit.testing import ScriptedChatModel, tool_call
 
 EMAIL = "taro@example.co.jp"

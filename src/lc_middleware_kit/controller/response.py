@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, field_validator
 
-from lc_middleware_kit._messages.text import well_formed
+from lc_middleware_kit._text import well_formed
 
 Status = Literal["success", "pending_approval", "interrupted", "pii_blocked", "limit_reached", "error"]
 

@@ -13,7 +13,7 @@ from langgraph.types import Command
 from lc_middleware_kit._concurrency.clock import Clock
 from lc_middleware_kit._concurrency.io import IO
 from lc_middleware_kit._graph.config import Agent
-from lc_middleware_kit._messages.text import well_formed
+from lc_middleware_kit._text import well_formed
 from lc_middleware_kit.controller.answers import Answer
 from lc_middleware_kit.controller.errors import InvalidAnswerError
 from lc_middleware_kit.controller.lease import lease

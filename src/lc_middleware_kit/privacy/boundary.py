@@ -16,8 +16,8 @@ from lc_middleware_kit._graph.compat import inherited_answers
 from lc_middleware_kit._graph.config import Agent, checkpointer_of, is_durable, run_config
 from lc_middleware_kit._messages.turns import turn_start
 from lc_middleware_kit.errors import ConfigurationError
+from lc_middleware_kit.masking.keys import KEY_VARIABLE
 from lc_middleware_kit.privacy.guard import PIIGuardMiddleware
-from lc_middleware_kit.privacy.keys import KEY_VARIABLE
 from lc_middleware_kit.privacy.migration import STATE_KEY
 from lc_middleware_kit.privacy.session import Constants, Session
 from lc_middleware_kit.privacy.streams import MessageRestorer

@@ -1,15 +1,11 @@
 """The guard's errors. None holds a value."""
 
 from collections.abc import Iterable
-from typing import Literal
 
 from langchain.agents.middleware import PIIDetectionError as StockPIIDetectionError
 
 from lc_middleware_kit.errors import ConfigurationError, KitError
-
-Source = Literal["input", "tool", "middleware", "output"]
-
-UNSCANNABLE = "unscannable"
+from lc_middleware_kit.masking.masker import UNSCANNABLE, Source
 
 
 class PIIDetectionError(StockPIIDetectionError, KitError):
@@ -17,7 +13,7 @@ class PIIDetectionError(StockPIIDetectionError, KitError):
 
     Attributes:
         pii_type: The type, or `unscannable` for an image, a PDF or other content that is not text.
-        source: `input`, `tool`, `middleware` or `output`.
+        source: `input`, `tool`, `middleware`, `output`, or `data` outside an agent.
         spans: The start and end of each value of that type, in the string that held it.
         matches: Always empty. LangChain's own error keeps the values here.
     """
@@ -61,9 +57,3 @@ class UnmaskedRequestError(ConfigurationError):
             "PIIGuardMiddleware first in the stack, and change a request with request.override(). Give a "
             "subagent the guard too. If a model may see the value, list it in the guard's allow."
         )
-
-
-class VaultKeyError(KitError):
-    """The thread's vault cannot be opened with the guard's keys. Nothing was changed."""
-
-    code = "wrong_key"

@@ -9,7 +9,7 @@ from langgraph.errors import GraphBubbleUp, GraphInterrupt, ParentCommand, is_in
 
 from lc_middleware_kit._tracebacks import error_kind, error_place
 from lc_middleware_kit.errors import KitError
-from lc_middleware_kit.privacy.errors import Source
+from lc_middleware_kit.masking.masker import Source
 from lc_middleware_kit.privacy.rewriter import Rewriter
 from lc_middleware_kit.privacy.session import Session
 

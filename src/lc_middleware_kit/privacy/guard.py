@@ -35,17 +35,17 @@ from lc_middleware_kit._options import Names, names
 from lc_middleware_kit.detection import Recognizer
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.log.store import ExecutionLog, own_or_given
+from lc_middleware_kit.masking.keys import Keyring
+from lc_middleware_kit.masking.policy import Action, Allow, Policy
+from lc_middleware_kit.masking.vault import Vault
 from lc_middleware_kit.privacy import unprotected
-from lc_middleware_kit.privacy.keys import Keyring
 from lc_middleware_kit.privacy.migration import STATE_KEY
-from lc_middleware_kit.privacy.policy import Action, Policy
 from lc_middleware_kit.privacy.replies import checked_response
 from lc_middleware_kit.privacy.request_check import checking_requests
 from lc_middleware_kit.privacy.requests import MaskedRequest, RequestMasker
 from lc_middleware_kit.privacy.session import RunState, Session
 from lc_middleware_kit.privacy.tool_calls import GuardedCall
 from lc_middleware_kit.privacy.tool_run import Access
-from lc_middleware_kit.privacy.vault import Vault
 from lc_middleware_kit.privacy.vault_store import VaultStore
 
 # Without `protect`, this state key carries the open vault from node to node. It is never stored.
@@ -57,13 +57,14 @@ class PIIGuardMiddleware(ModelMiddleware, ToolMiddleware):
     """Replaces personal data with placeholders in all that a model is sent. Wrap the agent in `protect`.
 
     Args:
-        policy: By type: `pseudonymize`, `redact`, `mask`, `block` or `ignore`. By default `my_number`
-            and `credit_card` are redacted, and the rest is pseudonymized.
+        policy: By type: `pseudonymize`, `redact`, `mask`, `block`, `report` or `ignore`. `"*"` is every
+            type. By default `my_number` and `credit_card` are redacted, and the rest is pseudonymized.
         block_input: Types that are blocked in what the user types.
         reveal_to: Tools that run with real values, or `"*"` for all.
         keep_placeholders_for: Tools that run with the placeholders as they are. Any other tool does
             not run when its call carries one.
-        allow: Values to leave alone, such as the names of public figures.
+        allow: Values to leave alone, or compiled patterns that match the whole of such a value.
+        known: By type, values that are always masked, such as the names in your customer list.
         recognizers: Your own types.
         trusted_hosts: Hosts whose URLs may be given values, such as `crm.example.com` or `*.example.com`.
         apply_to_output: Also remove values that the model writes by itself.
@@ -85,7 +86,8 @@ class PIIGuardMiddleware(ModelMiddleware, ToolMiddleware):
         block_input: Names = (),
         reveal_to: Names = (),
         keep_placeholders_for: Names = (),
-        allow: Iterable[str] = (),
+        allow: Allow = (),
+        known: Mapping[str, Iterable[str]] | None = None,
         recognizers: Sequence[Recognizer] = (),
         trusted_hosts: Names = (),
         apply_to_output: bool = False,
@@ -101,6 +103,7 @@ class PIIGuardMiddleware(ModelMiddleware, ToolMiddleware):
             policy,
             block_input=block_input,
             allow=allow,
+            known=known,
             recognizers=list(recognizers),
             unscannable=unscannable,
             trusted_hosts=trusted_hosts,

@@ -4,9 +4,9 @@ import json
 
 from langgraph.checkpoint.base import CheckpointTuple
 
-from lc_middleware_kit.privacy.links import keep_links
+from lc_middleware_kit.masking.links import keep_links
+from lc_middleware_kit.masking.vault import Vault, as_batch
 from lc_middleware_kit.privacy.rewriter import strings_in
-from lc_middleware_kit.privacy.vault import Vault, as_batch
 
 STATE_KEY = "lc_kit_vault"
 

@@ -11,10 +11,11 @@ from typing import Any
 
 from langchain_core.messages import BaseMessage
 
-from lc_middleware_kit._messages.text import Edit, splice
-from lc_middleware_kit.privacy.links import Link, TrustedHosts, encoded, links_in
+from lc_middleware_kit._text import Edit, splice
+from lc_middleware_kit.masking.links import Link, TrustedHosts, encoded, links_in
+from lc_middleware_kit.masking.masker import NEEDS_ESCAPE
+from lc_middleware_kit.masking.vault import Vault
 from lc_middleware_kit.privacy.rewriter import Rewriter, strings_in
-from lc_middleware_kit.privacy.vault import Vault
 
 _PARSERS: MappingProxyType[str, Callable[[str], Any]] = MappingProxyType(
     {
@@ -26,7 +27,6 @@ _PARSERS: MappingProxyType[str, Callable[[str], Any]] = MappingProxyType(
     }
 )
 _LONG_TEXT = 10_000
-_NEEDS_ESCAPE = re.compile(r'["\\\x00-\x1f]')
 _JSON_STRING = re.compile(r'[{\[,:]\s*"((?:[^"\\\n]|\\.)*+)')
 _JSON_START = re.compile(r'[{\[]\s*"')
 
@@ -117,7 +117,7 @@ class Restorer:
 
 def _escaped_for_json(text: str, edits: list[Edit]) -> list[Edit]:
     """The edits, with escapes for the quotes and line breaks that land in a JSON string."""
-    if not any(_NEEDS_ESCAPE.search(edit[2]) for edit in edits) or not (opening := _JSON_START.search(text)):
+    if not any(NEEDS_ESCAPE.search(edit[2]) for edit in edits) or not (opening := _JSON_START.search(text)):
         return edits
     strings = _JSON_STRING.finditer(text, opening.start())
     escaped, string = [], next(strings, None)

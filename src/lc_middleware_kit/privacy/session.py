@@ -11,14 +11,14 @@ from langchain_core.tools import BaseTool
 
 from lc_middleware_kit._concurrency.io import BLOCKING, IO, run_sync
 from lc_middleware_kit._graph.config import with_setting
-from lc_middleware_kit._messages.text import splice
+from lc_middleware_kit._text import splice
 from lc_middleware_kit.log import Event, ExecutionLog
-from lc_middleware_kit.privacy.errors import Source
-from lc_middleware_kit.privacy.policy import Policy
+from lc_middleware_kit.masking.masker import Masker, Source
+from lc_middleware_kit.masking.policy import Policy
+from lc_middleware_kit.masking.vault import Vault
 from lc_middleware_kit.privacy.restorer import Restorer
 from lc_middleware_kit.privacy.rewriter import strings_in, thoughts_in
 from lc_middleware_kit.privacy.scrubber import Scrubber
-from lc_middleware_kit.privacy.vault import Vault
 from lc_middleware_kit.privacy.vault_store import VaultStore
 
 # LangGraph keeps keys that begin with two underscores out of metadata and checkpoints.
@@ -119,11 +119,11 @@ class Session:
     def scrubber(self, source: Source, *, seen: Iterable[str] = (), is_answer: bool = False) -> Scrubber:
         """A scrubber for text from `source`. Middleware may repeat what is trusted, or has been `seen`."""
         if source != "middleware":
-            return Scrubber(self.policy, self.vault, source, is_answer=is_answer)
+            return Scrubber(Masker(self.policy, self.vault, source, is_answer=is_answer))
         trusted = chain(
             self.run.model_written, *(constants.texts() for constants in self.run.constants), seen
         )
-        return Scrubber(self.policy, self.vault, source, passed=self.run.passed, trusted=trusted)
+        return Scrubber(Masker(self.policy, self.vault, source, trusted), self.run.passed)
 
     def scrub(self, value: Any, source: Source) -> Any:
         return run_sync(self.ascrub(value, source, BLOCKING))
@@ -139,7 +139,7 @@ class Session:
             return await io.offload(scrubber.scrub) if is_slow else scrubber.scrub()
         finally:
             self.run.passed.update(scrubber.results)
-            for (pii_type, outcome), count in scrubber.counts.items():
+            for (pii_type, outcome), count in scrubber.masker.counts.items():
                 self.record(pii_type, outcome, reason=source, count=count)
 
     async def save(self, io: IO, *, is_at_rest: bool = False) -> None:

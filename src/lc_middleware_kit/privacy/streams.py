@@ -5,9 +5,9 @@ from typing import Any
 
 from langchain_core.messages import AIMessageChunk
 
-from lc_middleware_kit._messages.text import Edit, splice
 from lc_middleware_kit._placeholders import CODE_LENGTH, placeholder
-from lc_middleware_kit.privacy.policy import mark
+from lc_middleware_kit._text import Edit, splice
+from lc_middleware_kit.masking.policy import mark
 from lc_middleware_kit.privacy.restorer import Restorer
 from lc_middleware_kit.privacy.session import Session
 

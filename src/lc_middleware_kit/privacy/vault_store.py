@@ -13,10 +13,10 @@ from lc_middleware_kit._concurrency.io import IO
 from lc_middleware_kit._concurrency.lru import LRUCache
 from lc_middleware_kit._graph.config import Saver
 from lc_middleware_kit._graph.ledger import Ledger
-from lc_middleware_kit.privacy.errors import VaultKeyError
-from lc_middleware_kit.privacy.keys import Keyring
+from lc_middleware_kit.errors import VaultKeyError
+from lc_middleware_kit.masking.keys import Keyring
+from lc_middleware_kit.masking.vault import Vault, as_batch
 from lc_middleware_kit.privacy.migration import load_version_1
-from lc_middleware_kit.privacy.vault import Vault, as_batch
 
 # The name carries the format's version.
 _NAMESPACE = "lc_kit_vault_v2"

@@ -9,14 +9,16 @@ import re
 import threading
 from collections.abc import Iterator
 from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from langchain_core.messages import BaseMessage
 from xxhash import xxh3_64_intdigest
 
 from lc_middleware_kit._placeholders import CODE, code_from, placeholder
 from lc_middleware_kit.detection import Finding, KnownValues
-from lc_middleware_kit.privacy.keys import Keyring
+from lc_middleware_kit.masking.keys import Keyring
+
+if TYPE_CHECKING:
+    from langchain_core.messages import BaseMessage
 
 Entry = tuple[str, str, str, str]
 """A code, a type, a value as text, and the Python class that it had, if not `str`. Plain tuples cost the
@@ -116,7 +118,7 @@ class Vault:
     def original(self, masked: str) -> str | None:
         return self._originals.get(self._hash(masked)) if self._originals else None
 
-    def fingerprint(self, message: BaseMessage) -> int:
+    def fingerprint(self, message: "BaseMessage") -> int:
         """A hash of all that a provider is sent of a message."""
         fields = vars(message)
         content, name = fields["content"], fields["name"] if fields["type"] == "human" else None
@@ -127,11 +129,11 @@ class Vault:
             fingerprint ^= self._hash(repr((name, arguments, fields["additional_kwargs"])))
         return fingerprint
 
-    def is_clean(self, message: BaseMessage) -> bool:
+    def is_clean(self, message: "BaseMessage") -> bool:
         """Whether exactly this message has passed the guard, so that it needs no second scan."""
         return self.fingerprint(message) in self._clean
 
-    def mark_clean(self, message: BaseMessage) -> None:
+    def mark_clean(self, message: "BaseMessage") -> None:
         if (fingerprint := self.fingerprint(message)) not in self._clean:
             with self._lock:
                 self._clean.add(fingerprint)

@@ -10,8 +10,7 @@ from collections.abc import Sequence
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from lc_middleware_kit.errors import ConfigurationError
-from lc_middleware_kit.privacy.errors import VaultKeyError
+from lc_middleware_kit.errors import ConfigurationError, VaultKeyError
 
 KEY_VARIABLE = "LC_KIT_PII_KEY"
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import quote
 
-from lc_middleware_kit._messages.text import Edit, splice
 from lc_middleware_kit._options import Names, names
+from lc_middleware_kit._text import Edit, splice
 from lc_middleware_kit.errors import ConfigurationError
-from lc_middleware_kit.privacy.vault import Vault
+from lc_middleware_kit.masking.vault import Vault
 
 _START = (
     r"(?<![a-z0-9.+-])(?:[a-z][a-z0-9+.-]{0,30}+://|(?:https?|ftp|wss?|mailto|tel):|www\."
