@@ -18,6 +18,7 @@ _HEADER = pattern(
     rf"""[\n\r"'](?: ++{_NAME}|{_NAME} ++{_NAME})(?: ++{_NAME})*+ *+(?=\r?\n[^\r\n ]*+ |\r?\n[-=]{{3}})"""
 )
 _LINE = pattern(r"\r?\n([^\r\n]+)")
+_QUOTED_LINE = pattern(r"""\r?\n((?:[^\r\n"']++|["'](?![,}\])]|\Z))+)""")
 _RULE = pattern(r"[-= ]+")
 _WORD = pattern(r"\S+")
 _FIELD = pattern(r"\S+(?: \S+)*")
@@ -60,11 +61,13 @@ def _split(text: str, header: Span, folded: Folded | None) -> list[Row]:
 
 
 def _lines(text: str, start: int, end: int, folded: Folded | None) -> Iterator[_Line]:
+    """The lines up to a blank one or, if the table began inside a string, up to the closing quote."""
+    next_line = _QUOTED_LINE if text.endswith(('"', "'"), 0, start) else _LINE
     while True:
         line = text[start:end]
         if not _RULE.fullmatch(line):
             yield start, line, folded.as_written(start, end) if folded else line
-        if not (found := _LINE.match(text, end)):
+        if not (found := next_line.match(text, end)):
             return
         start, end = found.span(1)
 
