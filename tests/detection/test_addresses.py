@@ -103,6 +103,13 @@ def test_a_building_in_the_next_field_is_found(marked):
         "ｼﾞﾕｳｼﾖ ⟦address:ﾅｶﾞﾉｹﾝ ｻｸｼ ｲﾜﾑﾗﾀﾞ 1882-4⟧",
         "⟦address:大阪府吹田市山手町3丁目\n14-9 青葉ハイツ206⟧",
         "⟦address:Lindenstraße 48, 79098 Freiburg⟧",
+        "うちは⟦address:柏市の西町の7の2⟧です",
+        "⟦address:西町7-2 青葉ハイツ203⟧に配達",
+        "⟦address:2-11-4 Hirohonmachi, Kure, Hiroshima⟧ ⟦postal_code:737-0112⟧",
+        "⟦address:Shibuya-ku, Jinnan 1-2-3⟧",
+        "⟦address:Tokyo-to Minato-ku Shibakoen 4-2-8⟧",
+        "⟦address:上海市浦东新区世纪大道100号⟧",
+        "⟦address:서울특별시 강남구 테헤란로 152⟧",
     ],
 )
 def test_scanned_partial_and_foreign_addresses(marked):

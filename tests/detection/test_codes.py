@@ -1,8 +1,14 @@
 """Secrets, IP addresses, plates, handles and foreign ids."""
 
+import random
+from string import ascii_letters, digits
+
 import pytest
 
+from lc_middleware_kit.detection import Scanner, scan
 from tests.detection.marks import rescan
+
+HEX = "0123456789abcdef"
 
 
 @pytest.mark.parametrize(
@@ -40,6 +46,12 @@ from tests.detection.marks import rescan
         "投稿者は ⟦social_handle:@mogu2_papa⟧ です。https://x.com/⟦social_handle:mogu2⟧",
         "⟦ip_address:2400:4051:a3c0:7e00::9e72⟧ と fe80::1 と 8.8.8.8",
         "curl -u 'api:⟦secret:7d1e0f93b6a24c58⟧' https://example.com",
+        "⟦license_plate:品川ナンバーの300、さの12-34⟧",
+        "IPは⟦ip_address:114[.]160[.]22[.]9⟧ です",
+        "ID: t.yamada / Pass: ⟦secret:Yama1234⟧",
+        "6桁のコードは⟦secret:482913⟧です",
+        "Skype: ⟦social_handle:live:.cid.abc123⟧",
+        "ベトナムのID番号 ⟦national_id:001099012345⟧",
     ],
 )
 def test_codes_are_found(marked):
@@ -63,3 +75,15 @@ def test_codes_are_found(marked):
 )
 def test_their_look_alikes_are_left_alone(marked):
     assert rescan(marked) == marked
+
+
+@pytest.mark.parametrize("prefix", ["", "call_", "toolu_01", "resp_", "req_", "run-", "chatcmpl-"])
+@pytest.mark.parametrize(("alphabet", "length"), [(HEX, 12), (HEX, 32), (ascii_letters + digits, 24)])
+def test_random_ids_are_nothing(prefix, alphabet, length):
+    draw = random.Random(0).choices
+    ids = [id for _ in range(200) if not (id := "".join(draw(alphabet, k=length))).isdigit()]
+    texts = [
+        frame % (prefix + id) for id in ids for frame in ('<tool_call id="%s">', '{"tool_call_id": "%s"}')
+    ]
+    assert [text for text in texts if scan(text)] == []
+    assert [id for id in ids if Scanner().scan(prefix + id, label="tool_call_id")] == []

@@ -205,6 +205,9 @@ def test_dictated_numbers_and_justified_labels(marked):
         "マイナンバーは⟦my_number:いちにーさんよん ごーろくななはち きゅうぜろいちに⟧です",
         "Subject: =?UTF-8?B?⟦person_name:5bGx55Sw5aSq6YOO5qeY⟧?=",
         "Fan speeds ( 3552 3534 3375 4245 3515 3479 )",
+        "カードは⟦credit_card:4242、4242、4242、4242⟧です",
+        "個人番号は⟦my_number:1234、5678、9012⟧です",
+        "旅券番号をお願いします\n⟦passport:E12345678⟧です",
     ],
 )
 def test_vague_labels_and_rarer_forms(marked):

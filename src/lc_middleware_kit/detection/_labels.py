@@ -92,6 +92,8 @@ _IN_A_LOANWORD = pattern(
 )
 _ANY_LABEL = pattern(lambda: f"{any_of(_kinds())}|[日額料数]|_dt|ymd|(?:by|at|on)\\Z")
 _NO_HANDLE = pattern(r".*[lL]ine(?:s|_?no|_?num(?:ber)?)?[0-9]?|(?i:slack|github|sns)")
+_LETTERS = pattern("[a-z0-9]*")
+_RANDOM = pattern("[a-z][0-9]+[a-z]|[a-z0-9]{22}")
 _HUMP = pattern("(?<=[a-z0-9])(?=[A-Z])")
 
 
@@ -102,11 +104,13 @@ def labels_of(kinds: Collection[str]) -> Callable[[str, str], Iterator[tuple[str
     def find(text: str, lowered: str) -> Iterator[tuple[str, int, int]]:
         for found in labels.finditer(lowered):
             start, end = found.span()
-            if (
-                _parts_words(text, start)
-                and _parts_words(text, end)
-                and not _IN_A_LOANWORD.match(text, start)
-            ):
+            if found[0].isascii():
+                word = _LETTERS.findall(lowered[max(0, start - 24) : start][::-1])[0][::-1]
+                word += _LETTERS.findall(lowered[start : end + 24])[0]
+                is_whole = _parts_words(text, start) and _parts_words(text, end) and not _RANDOM.search(word)
+            else:
+                is_whole = not _IN_A_LOANWORD.match(text, start)
+            if is_whole:
                 yield _kinds()[found[0]], start, end
 
     return find
@@ -160,7 +164,8 @@ def field_label(name: str, parent: str = "") -> Label:
     if _DESCRIBES.fullmatch(key):
         return (VAGUE, DIRECT) if key.endswith(("at", "on")) else NO_LABEL
     if kind == NUMBER:
-        return field_label(f"{parent}_{name}".replace(".", "_")) if parent else NO_LABEL
+        alone = (VAGUE, DIRECT) if key == "id" else NO_LABEL
+        return field_label(f"{parent}_{name}".replace(".", "_")) if parent else alone
     if kind := _nearest(name, lower(name), len(name), 0, False)[0] or _final_kind(parent):
         if kind in NAME_KINDS:  # as in {"name": {"first": ...}}
             return (

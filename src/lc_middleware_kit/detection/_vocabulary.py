@@ -103,13 +103,13 @@ WORDS = {
         認証番号 確認コード ワンタイム 入館コード 解錠 開錠 解除コード アクセスコード バックアップコード
         リカバリーコード キーボックス ダイヤル錠 南京錠 金庫の番号 ロッカーの番号 鍵の番号 届いたコード
         セキュリティーコード 復旧コード オートロック ロック番号 裏の数字 裏の3桁 裏面の3桁 裏の番号 裏面の三桁
-        裏の三桁 digits_on_the_back pin cvv cid csc セキュリティ番号 key_box keybox lock_box gate_code
-        alarm_code cvc otp pass_code security_code verification_code access_code door_code backup_code
-        recovery_code one_time_code 2fa_code
+        裏の三桁 digits_on_the_back pin cvv puk 桁のコード digit_code cid csc セキュリティ番号 key_box keybox
+        lock_box gate_code alarm_code cvc otp pass_code security_code verification_code access_code door_code
+        backup_code recovery_code one_time_code 2fa_code
     """,
     KEY: """
         キー トークン シークレット apiキー 秘密鍵 アクセスキー key api_key access_key secret_key account_key
-        token secret bearer credential credentials session_id cookie
+        token secret sig bearer credential credentials session_id cookie
     """,
     "social_handle": """
         line line_id github slack youtube mixi ラインid xのid xのアカウント xアカウント x_id ライン: ラインの
@@ -118,10 +118,12 @@ WORDS = {
         bluesky psn screen_name social_handle
     """,
     "national_id": """
-        住民票コード 住民登録 社会保障番号 tax_ref 身分証番号 身分証明書番号 国民id 国民識別 納税者番号 身份证
-        身份證 身分證 公民身份 주민등록번호 ssn social_security national_id national_insurance nino nric nik
-        ktp cpf curp dni aadhaar hkid cccd cmnd itin tin philsys cnic nid nie emirates_id steuer_id citizen_id
-        personal_id_number 외국인등록번호 居民身分 納税者識別 tax_id tax_file resident_registration juminhyo
+        住民票コード 住民登録 社会保障番号 本国id 本国のid 母国のid 現地のid 国のid ベトナムのid タイのid
+        インドのid 台湾のid ピンのid ネシアのid ブラジルのid 身分証 tax_ref 身分証番号 身分証明書番号 国民id
+        国民識別 納税者番号 身份证 身份證 身分證 公民身份 주민등록번호 ssn social_security national_id
+        national_insurance nino nric nik ktp cpf curp dni aadhaar hkid cccd cmnd itin tin philsys cnic nid nie
+        emirates_id steuer_id citizen_id personal_id_number 외국인등록번호 居民身分 納税者識別 tax_id tax_file
+        resident_registration juminhyo
     """,
     "license_plate": """
         ナンバープレート 車両番号 車両ナンバー 車のナンバー 車番 自動車登録番号 license_plate licence_plate
@@ -181,11 +183,12 @@ WORDS = {
     """,
     GOODS: "品番 型番 価格 単価 定価 数量 在庫 商品コード sku jan ean isbn price stock qty quantity size",
     OTHER: """
-        会員番号 社員番号 顧客番号 お客様番号 学籍番号 従業員番号 承認番号 決済番号 決済id 型式 製番 図番
-        シリアル sn s/n 許可 ロット 法人 事業所 チケット クーポン バージョン ビルド ポート ギフトカード
-        ポイントカード 図書カード プリペイドカード icカード simカード idカード 雇用保険 雇用保険被保険者
-        タイムスタンプ 乱数 ライセンス 支店番号 店番 支店コード 銀行コード serial imei iccid uuid lot model
-        version build port pid seq ts timestamp bytes hash gift_card point_card ip_address ip_addr remote_addr
-        mac_address software_license license_key bank_code branch_code branch_number branch_no
+        会員番号 社員番号 顧客番号 お客様番号 学籍番号 従業員番号 承認番号 決済番号 決済id routing swift 型式
+        製番 図番 シリアル sn s/n 許可 ロット 法人 事業所 チケット クーポン バージョン ビルド ポート
+        ギフトカード ポイントカード 図書カード プリペイドカード icカード simカード idカード 雇用保険
+        雇用保険被保険者 タイムスタンプ 乱数 ライセンス 支店番号 店番 支店コード 銀行コード serial imei iccid
+        uuid lot model version build port pid seq ts timestamp bytes hash gift_card point_card ip_address
+        ip_addr remote_addr mac_address software_license license_key bank_code branch_code branch_number
+        branch_no
     """,
 }

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from lc_middleware_kit.detection._addresses.buildings import building_field
+from lc_middleware_kit.detection._addresses.foreign import foreign_addresses
 from lc_middleware_kit.detection._addresses.grammar import POSTAL_CODE_BEFORE
 from lc_middleware_kit.detection._addresses.listed import listed_addresses, towns_after_a_label
 from lc_middleware_kit.detection._addresses.places import PREFECTURES
 from lc_middleware_kit.detection._addresses.unlisted import (
     latin_addresses,
     unlisted_addresses,
-    western_addresses,
 )
 from lc_middleware_kit.detection._finding import Finding
 from lc_middleware_kit.detection._labels import DIRECT, NO_LABEL
@@ -35,7 +35,8 @@ def find_addresses(layout: Layout) -> Iterator[Finding]:
         for code in _BEFORE_A_PREFECTURE.finditer(text):
             yield Finding("postal_code", code.start() - 3, code.end())
     spans += towns_after_a_label(text) if "住所" in text else ()
-    spans += western_addresses(text)
+    if layout.digits > 1:
+        spans += foreign_addresses(text)
     if not spans:
         return
     # A building in the next line or cell is a finding of its own, so that replacing it joins nothing.

@@ -5,6 +5,7 @@ from lc_middleware_kit.detection._pattern import HIRAGANA, KANJI, KATAKANA, NUME
 NOUN = f"[{KANJI}{KATAKANA}]"
 LETTER = f"[{KANJI}{KATAKANA}{HIRAGANA}]"
 NUMERAL = f"[0-9{NUMERALS}]"
+LATIN_WORD = r"[A-Z][A-Za-zōūŌ]*+(?:-[A-Za-zōū]++)*+"
 NOT_A_PHONE = r"(?!0[0-9]{1,4}[-(]|[0-9]{3}-[0-9]{4})"
 
 _ARABIC = "[0-9]{1,5}+(?![0-9])"

@@ -117,7 +117,10 @@ def _is_address(rest: re.Match[str], known: int, *, has_prefecture: bool, has_bu
     text, end, town, block = rest.string, rest.end(), rest["town"], rest["block"]
     if SURE_BLOCK.search(block):
         return "を" not in town and (known > 0 or len(town) < 16) and not _DATE_OR_PRICE.match(text, end - 1)
-    if not _PLACE_NAME.fullmatch(town, known) or (QUANTITY.match(text, end) and not has_building):
+    is_read_out = known > 0 and town[known:] == "の" and not block.isnumeric()  # 柏市の西町の7の2
+    if not (is_read_out or _PLACE_NAME.fullmatch(town, known)) or (
+        QUANTITY.match(text, end) and not has_building
+    ):
         return False
     placed = known > 0 or bool(_RURAL_OR_KYOTO.search(town))
     if not block.isnumeric():

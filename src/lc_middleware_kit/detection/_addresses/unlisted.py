@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from lc_middleware_kit.detection._addresses.buildings import building_end
 from lc_middleware_kit.detection._addresses.grammar import (
     BLOCK,
+    LATIN_WORD,
     LETTER,
     NOUN,
     NUMERAL,
@@ -16,7 +17,7 @@ from lc_middleware_kit.detection._addresses.places import all_towns, spelling
 from lc_middleware_kit.detection._finding import Span
 from lc_middleware_kit.detection._labels import DIRECT
 from lc_middleware_kit.detection._layout import Layout
-from lc_middleware_kit.detection._pattern import KANJI, KATAKANA, any_of, pattern
+from lc_middleware_kit.detection._pattern import KANJI, KATAKANA, pattern
 
 _BLOCK_HINT = pattern(
     r"[丁番-](?:(?<=丁)目|(?<=番)地|(?<=[0-9]番)[0-9]"
@@ -30,40 +31,26 @@ _LABEL = pattern("(?:.*(?:住所|所在地|ジ[ュユ]ウシ[ョヨ]|届け先|�
 _IN_KATAKANA = pattern(
     f"[{KATAKANA}]{{2,6}}(?:ケン|ト|フ|ドウ) [{KATAKANA}]+(?:シ|ク|グン) [{KATAKANA} ]+\\Z"
 )
+_BEFORE_A_HOME = pattern(
+    rf" ?{NOUN}{{0,10}}?(?:ハイツ|コーポ|メゾン|マンション|アパート|レジデンス|ハイム|荘)"
+)
 _HAS_MUNICIPALITY = pattern(f".[市区町村]|(?:ケン|ト|フ|ドウ)[{KATAKANA}]+(?:シ|ク|グン).")
 
-_WORD = r"[A-Z][A-Za-zōūŌ]*+(?:-[A-Za-zōū]++)*+"
-_LATIN_PLACE = pattern(r"[-, ](?:(?<=-)(?:ku|shi|cho|machi|gun)|(?<=, )(?:tokyo|osaka|japan)|city)\b")
-_LATIN_HINT = pattern("-[0-9]{1,4},? (?:[A-Z]|[0-9]{1,2}-c)")
+_LATIN_PLACE = pattern(
+    r"[-, ](?:(?<=-)(?:ku|shi|cho|machi|gun)|(?<=, )(?:tokyo|osaka|japan)|city|"
+    r"(?<=[a-z]{3} )[0-9]{3}-[0-9]{4})\b"
+)
+_LATIN_HINT = pattern("-(?:[0-9]{1,4},? (?:[A-Z]|[0-9]{1,2}-c)|ku|shi)")
 _LATIN = pattern(
     r"(?<![-0-9A-Za-z])"
-    rf"(?:(?:#|Room |Apt\.? )[0-9]{{1,4}},? (?:{_WORD},? ){{0,4}}|(?:{_WORD} ){{1,4}}#?[0-9]{{3,4}}, "
+    rf"(?:(?:#|Room |Apt\.? )[0-9]{{1,4}},? (?:{LATIN_WORD},? ){{0,4}}|"
+    rf"(?:{LATIN_WORD} ){{1,4}}#?[0-9]{{3,4}}, "
     rf"|[0-9]{{1,4}}F?,? )?"
-    rf"(?:(?:{_WORD} ){{1,4}}(?:Bldg\.?|Building|Tower|Heights|Mansion)(?: #?[0-9]{{1,4}}F?)?,? )?"
+    rf"(?:(?:{LATIN_WORD} ){{1,4}}(?:Bldg\.?|Building|Tower|Heights|Mansion)(?: #?[0-9]{{1,4}}F?)?,? )?"
     r"[0-9]{1,4}(?:[- ][Cc]home)?(?:[- ][0-9]{1,4}(?=-)|-[0-9]{1,4}){1,3}(?:,? [0-9]{1,2}-chome)?"
-    rf"(?:,? (?!Tel|TEL|Phone|Fax|FAX){_WORD}){{2,7}}"
-)
-_STREETS = """
-    Street St Avenue Ave Road Rd Boulevard Blvd Lane Ln Drive Dr Court Ct Way Place Pl Terrace Circle Parkway
-    Pkwy Highway Hwy Square Crescent Close Trail Gardens Row Mews
-"""
-_UNIT = r"(?:(?:Apt|Apartment|Unit|Suite|Ste|Flat|Floor|Level|Room)\.? #?|#)[0-9A-Z][0-9A-Z-]{0,5}"
-_POSTCODE = r"(?:[0-9]{4,6}(?:-[0-9]{4})?|[A-Z]{1,2}[0-9][A-Z0-9]? [0-9][A-Z][A-Z0-9])(?![0-9A-Za-z-])"
-_WESTERN_HINT = pattern(" (?<=[0-9A-Z,] )(?:[A-Z][a-z.]*|[0-9]+[a-z]{2}|[0-9]{4,5}) [A-Z]")
-_WESTERN = pattern(
-    lambda: (
-        rf"(?<![-0-9A-Za-z.:,])(?:{_UNIT},? )?[0-9]{{1,5}}[A-Z]? (?:(?:{_WORD}\.?|[0-9]{{1,3}}(?:st|nd"
-        rf"|rd|th)) ){{1,4}}"
-        rf"{any_of(_STREETS)}\b(?:\.(?=,| {_UNIT}))?(?: [NS][EW]\b)?(?:,? {_UNIT})?"
-        rf"(?:(?:,? {_WORD}){{1,5}},? {_POSTCODE}|(?:, {_WORD}(?: {_WORD})?){{0,2}}(?: [0-9]{{1,2}}"
-        rf"(?=[,.]))?)"
-        # On the continent the number follows the street, and the postcode leads the town.
-        rf"|\b(?:[0-9]{{1,4}},? (?:[Rr]ue|[Aa]venue|[Bb]oulevard) [^,\n]{{3,30}}|(?:(?:Via|Calle"
-        rf"|Rua) [^,\n]{{3,30}}?|[A-ZÄÖÜ][\w-]*"
-        r"(?:stra(?:ß|ss)e|str\.|weg|gasse|platz|allee|straat|laan|veien|gata|gatan|vägen|vej"
-        r"|gade)) [0-9]{1,4}[A-Za-z]?)"
-        r",? [0-9]{4,5}(?: [A-Z]{2})? [A-ZÄÖÜ][\w-]+"
-    )
+    rf"(?:,? (?!Tel|TEL|Phone|Fax|FAX){LATIN_WORD}){{2,7}}"
+    rf"|\b(?:[A-Z][a-zōū]+-(?:to|fu|ken|shi|ku|gun),? )+(?:{LATIN_WORD},? ){{1,3}}[0-9]{{1,4}}"
+    rf"(?:-[0-9]{{1,4}}){{1,3}}"
 )
 
 
@@ -98,7 +85,7 @@ def _place_start(layout: Layout, start: int, end: int) -> int | None:
     if reading := _IN_KATAKANA.search(text, max(0, start - 40), start):
         return reading.start()
     block = text[start:end]
-    if not SURE_BLOCK.search(block) or block.endswith("丁目"):
+    if not (SURE_BLOCK.search(block) or _BEFORE_A_HOME.match(text, end)) or block.endswith("丁目"):
         return None
     name = _PLACE_BACKWARDS.findall(backwards)[0][::-1]
     if name and ("丁目" in block or "番地" in block or _HAS_MUNICIPALITY.search(name)):
@@ -111,13 +98,8 @@ def _place_start(layout: Layout, start: int, end: int) -> int | None:
     return None
 
 
-def western_addresses(text: str) -> Iterator[Span]:
-    """Read 940 Birch Hollow Ave, Unit 2, Dayton, OH 45402, and its like in other countries."""
-    return (address.span() for address in (_WESTERN.finditer(text) if _WESTERN_HINT.search(text) else ()))
-
-
 def latin_addresses(layout: Layout) -> list[Span]:
-    if not _LATIN_HINT.search(layout.text):
+    if not _LATIN_HINT.search(layout.ascii):
         return []
     spans = (address.span() for address in _LATIN.finditer(layout.text))
-    return [span for span in spans if _LATIN_PLACE.search(layout.lowered, *span)]
+    return [span for span in spans if _LATIN_PLACE.search(layout.lowered, span[0], span[1] + 9)]

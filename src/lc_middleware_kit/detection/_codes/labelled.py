@@ -15,7 +15,7 @@ from lc_middleware_kit.detection._vocabulary import DIGITAL_ADDRESS, IBAN, KEY, 
 # What each kind looks like. Secrets are any word, and are judged apart.
 CODES = {
     PIN: r"[#*]?[0-9]{3,8}(?:[- ][0-9]{3,4}(?![-0-9]))?",
-    "social_handle": rf"@?(?=[0-9_.]*[a-z])(?>{HANDLE})",
+    "social_handle": rf"(?:@|live:\.?)?(?=[0-9_.]*[a-z])(?>{HANDLE})",
     "national_id": r"(?=(?:[a-z .-]{0,6}[0-9]){4})[a-z]{0,5}[ -]?[0-9](?:[-. ]?[0-9]|[a-z](?=[a-z0-9])){3,18}"
     r"(?:[- ]?[a-z](?![a-z])|\([0-9a]\))?",
     "passport": r"[a-z]{0,2}[0-9]{6,9}|(?=(?:[a-z]*[0-9]){4})[a-z0-9]{9}",
@@ -55,6 +55,7 @@ _AN_ID = pattern(
     r"|ssid|エラー|error|port|チケット|内線|no\.)\W{0,3}(?:は|is)?\W?\Z"
 )
 _HANDLE_MARK = pattern(r"@|.*(?:_|#[0-9]|[a-z][-.]?[0-9]{2})")
+_LONG_NUMBER = pattern("[0-9]{3}")
 _PERSON_FOLLOWS = pattern(" ?(?:さん|くん|氏|様)")
 # These words are more often something else, so they label only what is tied to them.
 _LOOSE = (
@@ -148,7 +149,7 @@ def _is_secret(word: re.Match[str], label: _Label) -> bool:
 
 def _further_on(text: str, label: _Label) -> Span | None:
     """A little way on, as in 「パスワードを変えたよ、…ね」, only a value of a telling shape counts."""
-    if label.kind not in ("secret", KEY, PIN, "social_handle", "national_id"):
+    if label.kind not in ("secret", KEY, PIN, "social_handle", "national_id", "passport"):
         return None
     reach = _REACH.findall(text[label.end : label.end + 72])[0]
     position = label.end
@@ -171,7 +172,9 @@ def _is_telling(word: re.Match[str], label: _Label, reach: str) -> bool:
     if an_id:
         return False
     if label.kind == PIN:
-        return label.word != "pin" or " is " in reach
+        return (label.word != "pin" or " is " in reach) and not _LONG_NUMBER.search(text, label.end, start)
+    if label.kind == "passport":
+        return len(value) > 7 and value[0].isupper()
     if label.kind == KEY:
         return len(value) > 15 and is_key(value) and looks_like_a_password(value)
     return looks_like_a_password(value) if label.kind == "secret" else len(value) > 7

@@ -34,7 +34,11 @@ _PIECE = pattern(
 _CELL = pattern("[^,]+")
 _NOT_DIGITS = pattern("[^0-9]+")
 _NOT_ONE_VALUE = pattern(r"[0-9]+\.[0-9]+|.*[/~〜_].*|[0-9]+(?:\.[0-9]{1,3}){3}|.*\([^)]*")
-_HEX_GOES_ON = pattern(r"(?:-?[a-f][-0-9a-f]{3,}+)(?<=[0-9a-f]{4})(?![a-z])")
+# Letters and digits in turn, before or after the run, make it a stretch of a random id, whatever its label.
+_ID_GOES_ON = pattern(
+    r"-?[a-f][-0-9a-f]{3,}+(?<=[0-9a-f]{4})(?![a-z])|(?!x[0-9]|tel|fax|ext|or)[a-z]++[0-9]|[a-f]++\b"
+)
+_ID_SO_FAR = pattern(r"(?:[0-9](?!tel|fax|or)[a-z]{1,8}|_[a-f]{1,8}|call_)\Z")
 _DECIMAL = pattern(r"[0-9]+\.[0-9]+")
 _UNIT = pattern(UNIT)
 _LIST_GAP = pattern(r"[\s,、・/\"'*-]*(?:と|や|および|及び|または|and|or|[0-9]\.)?[\s,、\"']*")
@@ -127,7 +131,7 @@ class _Reader:
         if not (verdict := identify(digits, grouped, label) or _mistyped(text, start, grouped, label)):
             return None
         is_field = distance == DIRECT and kind == verdict[0]
-        if _HEX_GOES_ON.match(lowered, end):
+        if _ID_GOES_ON.match(lowered, end) or _ID_SO_FAR.search(lowered, max(0, start - 9), start):
             return None
         if not is_field and (_IN_A_CODE.match(lowered, first) or _CODE_GOES_ON.match(lowered, end)):
             return None

@@ -37,7 +37,7 @@ def short_numbers(layout: Layout, found: list[Finding]) -> Iterator[Finding]:
         if distance != DIRECT:
             continue
         if kind in (SYMBOL, NUMBER):
-            if _BANK_CONTEXT.search(text, max(0, start - 40), start):
+            if _BANK_CONTEXT.search(text, max(0, start - 40), end + 24):
                 kind = "bank_account"
             elif _HEALTH_CONTEXT.search(text, max(0, start - 100), end + 30):
                 kind = "health_insurance"
