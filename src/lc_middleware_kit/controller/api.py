@@ -11,6 +11,7 @@ from lc_middleware_kit._graph.config import Agent
 from lc_middleware_kit.approval.decisions import DecisionType
 from lc_middleware_kit.controller.answers import Answer
 from lc_middleware_kit.controller.outcome import approvals_in
+from lc_middleware_kit.controller.recovery import as_written
 from lc_middleware_kit.controller.response import AgentResponse, Approval, StreamEvent
 from lc_middleware_kit.controller.run import Message, Run, RunOptions
 from lc_middleware_kit.controller.thread import Thread
@@ -162,7 +163,7 @@ async def _pending_approvals(agent: Agent, thread_id: str, io: IO) -> list[Appro
 
 async def _conversation(agent: Agent, thread_id: str, io: IO) -> list[AnyMessage]:
     thread, snapshot = await _read(agent, thread_id, io)
-    return list(thread.restore(snapshot.values.get("messages", [])))
+    return list(thread.restore(as_written(snapshot.values.get("messages", []))))
 
 
 async def _read(agent: Agent, thread_id: str, io: IO) -> tuple[Thread, StateSnapshot]:

@@ -1,42 +1,73 @@
-"""Takes out of a thread what failed this turn and would fail every later one."""
+"""Keeps from the model what failed this turn and would fail every later one. Nothing is deleted."""
 
 from collections.abc import Sequence
 from itertools import takewhile
 
 from langchain.agents.middleware import PIIDetectionError
-from langchain_core.exceptions import ContextOverflowError, ModelInvalidRequestError
 from langchain_core.messages import AnyMessage, BaseMessage, RemoveMessage, ToolMessage
 
+from lc_middleware_kit._messages.metadata import METADATA_KEY, add_metadata, kit_metadata
+from lc_middleware_kit._messages.tool_results import outcome_of
 from lc_middleware_kit._messages.turns import is_from_user
+from lc_middleware_kit._models.failures import reason_of
 from lc_middleware_kit.errors import KitError
 
-_SET_ASIDE = "[This result was withheld, because the model could not take it. Ask for less.]"
+_RESULT_WITHHELD = (
+    "[The tool ran. Its result was withheld, because the model could not take it. Ask for less.]"
+)
+_MESSAGE_WITHHELD = "[This message was withheld, because the model could not take it. Nothing was done.]"
+_ORIGINAL = "withheld_content"
+_LINE_OF_TEXT = 1000
 
 
 def repairs(error: Exception, messages: Sequence[AnyMessage]) -> list[BaseMessage]:
-    """The update to `messages`: remove the user's message, or set the newest tool results aside."""
-    # The guard keeps nothing that it blocks, but stock PIIMiddleware does.
-    is_stock_block = isinstance(error, PIIDetectionError) and not isinstance(error, KitError)
-    is_unacceptable = isinstance(error, ContextOverflowError | ModelInvalidRequestError) or (
-        isinstance(error, KitError) and error.code in ("context_overflow", "invalid_request")
-    )
-    if not messages or not (is_stock_block or is_unacceptable):
+    """The update to `messages` that puts a note in place of what the model could not take."""
+    if not messages:
         return []
-    if is_from_user(messages[-1]):
-        return [RemoveMessage(str(messages[-1].id))]
-    newest = takewhile(lambda message: message.type == "tool", reversed(messages))
-    return [
-        _set_aside(message)
-        for message in newest
-        if isinstance(message, ToolMessage) and not _is_small(message)
-    ]
+    unread = list(takewhile(lambda message: message.type != "ai", reversed(messages)))
+    is_first_call = is_from_user(messages[-1])
+    # The guard keeps nothing that it blocks. Stock PIIMiddleware leaves the raw value in the thread.
+    if isinstance(error, PIIDetectionError):
+        if isinstance(error, KitError):
+            return []
+        if is_first_call:
+            return [RemoveMessage(str(messages[-1].id))]
+    elif (reason := reason_of(error)) == "refusal":
+        return _withheld(unread)
+    elif reason not in ("context_overflow", "invalid_request"):
+        return []
+    # A short result is an unlikely cause. It goes only if the next turn fails as well.
+    return _withheld(
+        unread if is_first_call else [m for m in unread if m.type == "tool" and not _is_short(m)]
+    )
 
 
-def _is_small(message: ToolMessage) -> bool:
-    """A line of text breaks no request, and may be what tells the model that an action has run."""
-    return isinstance(message.content, str) and len(message.content) < 1000
+def as_written(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
+    """The messages, with the user's own words in place of each note."""
+    return [_original(message) if _ORIGINAL in kit_metadata(message) else message for message in messages]
 
 
-def _set_aside(message: ToolMessage) -> ToolMessage:
-    kept = {"content": message.content, "artifact": message.artifact}
-    return message.model_copy(update={"content": _SET_ASIDE, "artifact": kept})
+def _withheld(messages: Sequence[AnyMessage]) -> list[BaseMessage]:
+    notes: list[BaseMessage] = []
+    for message in messages:
+        if message.content in (_RESULT_WITHHELD, _MESSAGE_WITHHELD):
+            continue
+        if isinstance(message, ToolMessage) and outcome_of(message) in ("success", "error"):
+            kept = {"content": message.content, "artifact": message.artifact}
+            notes.append(message.model_copy(update={"content": _RESULT_WITHHELD, "artifact": kept}))
+        elif message.type == "human":
+            note = message.model_copy(update={"content": _MESSAGE_WITHHELD})
+            notes.append(add_metadata(note, **{_ORIGINAL: message.content}))
+    return notes
+
+
+def _original(note: AnyMessage) -> AnyMessage:
+    facts = dict(kit_metadata(note))
+    content = facts.pop(_ORIGINAL)
+    return note.model_copy(
+        update={"content": content, "response_metadata": {**note.response_metadata, METADATA_KEY: facts}}
+    )
+
+
+def _is_short(message: AnyMessage) -> bool:
+    return isinstance(message.content, str) and len(message.content) < _LINE_OF_TEXT
