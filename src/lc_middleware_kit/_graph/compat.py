@@ -6,16 +6,18 @@ Each is looked up when it is used, so one that moves breaks only the feature tha
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from typing import Any, cast
 
-from langchain.agents.middleware import ModelRequest, ToolRetryMiddleware
+from langchain.agents.middleware import AgentMiddleware, ModelRequest, ToolRetryMiddleware
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import Runnable, RunnableConfig
 from langchain_core.tools import BaseTool
+from langgraph.prebuilt import ToolNode
 from langsmith import tracing_context
 
 from lc_middleware_kit._graph.config import Agent
@@ -96,6 +98,23 @@ def model_written_args(tool: BaseTool, args: dict[str, Any]) -> dict[str, Any]:
 def replace_argument_parser(tool: BaseTool, parse: Callable[..., Any]) -> None:
     """Have a tool call `parse(its own parser, arguments, call id)` once callbacks have heard of its run."""
     vars(tool)["_to_args_and_kwargs"] = partial(parse, tool._to_args_and_kwargs)
+
+
+@needed_for("A ToolNode in a protected graph")
+def with_tool_middleware(node: ToolNode, middleware: AgentMiddleware[Any, Any, Any]) -> ToolNode:
+    """A copy of a tool node, with a middleware's tool hooks outside its own."""
+
+    def around(outer: Any, inner: Any) -> Any:
+        return (
+            outer if inner is None else lambda given, run: outer(given, lambda changed: inner(changed, run))
+        )
+
+    wrapped = copy(node)
+    wrapped.func, wrapped.afunc = wrapped._func, wrapped._afunc
+    wrapped._wrap_tool_call = around(middleware.wrap_tool_call, node._wrap_tool_call)
+    if node._awrap_tool_call or not node._wrap_tool_call:  # Otherwise an async run uses the sync hook.
+        wrapped._awrap_tool_call = around(middleware.awrap_tool_call, node._awrap_tool_call)
+    return wrapped
 
 
 def given_to_create_agent(agent: Agent) -> Mapping[str, Any]:

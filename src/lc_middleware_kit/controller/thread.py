@@ -20,7 +20,7 @@ from lc_middleware_kit.approval.middleware import ApprovalMiddleware
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.log import Event
 from lc_middleware_kit.privacy.boundary import Boundary, check_key
-from lc_middleware_kit.privacy.protected_graph import ProtectedAgent, guard_of, protect
+from lc_middleware_kit.privacy.protected_graph import ProtectedAgent, guard_of, protected_graph
 
 
 @dataclass
@@ -40,7 +40,7 @@ class Thread:
         saver = checkpointer_of(run_config(agent, config), agent)
         if guard := guard_of(agent):
             check_key(guard, saver)
-            agent = protect(agent)
+            agent = protected_graph(agent, guard)
         return cls(agent, thread_id, config, io, None if saver is None else Ledger(saver, thread_id, io))
 
     async def open(self) -> None:

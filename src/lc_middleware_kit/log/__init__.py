@@ -1,6 +1,7 @@
 """Events, the bounded log that holds them, and exporters."""
 
 from lc_middleware_kit.log.events import Event
+from lc_middleware_kit.log.findings import count_findings
 from lc_middleware_kit.log.json_lines import JsonLinesSink, read_events
 from lc_middleware_kit.log.logging_sink import LoggingSink
 from lc_middleware_kit.log.middleware import ExecutionLogMiddleware
@@ -18,5 +19,6 @@ __all__ = [
     "OpenTelemetrySink",
     "PrometheusSink",
     "Totals",
+    "count_findings",
     "read_events",
 ]

@@ -65,17 +65,17 @@ class Keyring:
         """Returns the content, and whether it is sealed under the newest key."""
         version, _, encoded = sealed.partition(":")
         if version != _FORMAT:
-            raise VaultKeyError("This thread's vault is in a newer format. Upgrade lc-middleware-kit.")
-        data = b64decode(encoded)
+            raise VaultKeyError("This vault is in a newer format. Upgrade lc-middleware-kit.")
         for cipher in self._ciphers:
             try:
+                data = b64decode(encoded)
                 return cipher.decrypt(
                     data[:_NONCE_BYTES], data[_NONCE_BYTES:], thread
                 ), cipher is self._ciphers[0]
-            except InvalidTag:
+            except (InvalidTag, ValueError):
                 continue
         raise VaultKeyError(
-            "This thread's vault was sealed with another key, or for another thread. "
+            "This vault was sealed with another key, or for another thread or scope, or is damaged. "
             "To rotate keys, list the old one after the new one: key=[new, old]."
         )
 

@@ -182,7 +182,7 @@ class Masker:
             if action == "pseudonymize":
                 written.append((start + shift, start + shift + len(stand_in), as_written))
                 is_plain = value == as_written and start not in numbers and not NEEDS_ESCAPE.search(value)
-                is_exact &= is_plain or start in in_links
+                is_exact &= is_plain
             edits.append((start, end, stand_in))
             shift += len(stand_in) - (end - start)
         masked = splice(text, edits)

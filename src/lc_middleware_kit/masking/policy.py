@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Literal, get_args
 
-from xxhash import xxh3_128_intdigest
+from xxhash import xxh3_64_intdigest, xxh3_128_intdigest
 
 from lc_middleware_kit._concurrency.lru import LRUCache
 from lc_middleware_kit._options import Names, names
@@ -74,6 +74,9 @@ class Policy:
         self._allowed = KnownValues()
         for value in names("allow", [item for item in allowed if not isinstance(item, re.Pattern)]):
             self._allowed.add(value, "allowed")
+        # What passed under one policy is scanned again under another, as after a trial with `report`.
+        rules = [sorted(self._actions.items()), sorted(map(str, allowed)), unscannable]
+        self.id = xxh3_64_intdigest(ascii(rules).encode())
         self.trusted_hosts = TrustedHosts(trusted_hosts)
         self._stand_in = loose_pattern(types)
         self._found: LRUCache[int, list[Finding]] = LRUCache(_TEXTS_REMEMBERED)

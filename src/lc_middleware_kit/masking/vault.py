@@ -129,12 +129,12 @@ class Vault:
             fingerprint ^= self._hash(repr((name, arguments, fields["additional_kwargs"])))
         return fingerprint
 
-    def is_clean(self, message: "BaseMessage") -> bool:
-        """Whether exactly this message has passed the guard, so that it needs no second scan."""
-        return self.fingerprint(message) in self._clean
+    def is_clean(self, message: "BaseMessage", policy: int) -> bool:
+        """Whether exactly this message has passed under a policy, so that it needs no second scan."""
+        return self.fingerprint(message) ^ policy in self._clean
 
-    def mark_clean(self, message: "BaseMessage") -> None:
-        if (fingerprint := self.fingerprint(message)) not in self._clean:
+    def mark_clean(self, message: "BaseMessage", policy: int) -> None:
+        if (fingerprint := self.fingerprint(message) ^ policy) not in self._clean:
             with self._lock:
                 self._clean.add(fingerprint)
                 self._new["clean"].append(fingerprint)

@@ -3,6 +3,14 @@
 from lc_middleware_kit.errors import VaultKeyError
 from lc_middleware_kit.privacy.errors import PIIDetectionError, UnmaskedRequestError
 from lc_middleware_kit.privacy.guard import PIIGuardMiddleware
-from lc_middleware_kit.privacy.protected_graph import protect
+from lc_middleware_kit.privacy.protect import protect
+from lc_middleware_kit.privacy.scoped_vault import ScopedVault
 
-__all__ = ["PIIDetectionError", "PIIGuardMiddleware", "UnmaskedRequestError", "VaultKeyError", "protect"]
+__all__ = [
+    "PIIDetectionError",
+    "PIIGuardMiddleware",
+    "ScopedVault",
+    "UnmaskedRequestError",
+    "VaultKeyError",
+    "protect",
+]

@@ -9,6 +9,7 @@ from uuid import uuid4
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, convert_to_messages
 from langchain_core.runnables import RunnableConfig
 from langgraph.errors import GraphInterrupt
+from langgraph.graph import add_messages
 from langgraph.types import Command, Interrupt, Overwrite
 
 from lc_middleware_kit._concurrency.io import IO
@@ -17,9 +18,10 @@ from lc_middleware_kit._graph.config import Agent, checkpointer_of, is_durable, 
 from lc_middleware_kit._messages.turns import turn_start
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.masking.keys import KEY_VARIABLE
+from lc_middleware_kit.masking.masker import Source
 from lc_middleware_kit.privacy.guard import PIIGuardMiddleware
 from lc_middleware_kit.privacy.migration import STATE_KEY
-from lc_middleware_kit.privacy.session import Constants, Session
+from lc_middleware_kit.privacy.session import Constants, RunState, Session, messages_of
 from lc_middleware_kit.privacy.streams import MessageRestorer
 
 _LARGE_VAULT = 2_000
@@ -57,7 +59,10 @@ class Boundary:
         self.config = session.run.added_to(config)
         self._agent = agent
         self._mask_output = guard.apply_to_output
+        self._source: Source = "input"
         self._inherited: dict[str, Any] = {}
+        # As a node of an unprotected graph: by id, each message that came in, masked and as it was.
+        self._parents_messages: dict[str | None, tuple[BaseMessage, BaseMessage]] | None = None
         # By the identity of a model run's metadata, since the chunks of one reply may differ in id.
         self._replies: dict[int, tuple[object, MessageRestorer]] = {}
 
@@ -82,10 +87,12 @@ class Boundary:
             session = await guard.open_session(whole, saver, settings.get("checkpoint_ns") or "", io)
         if constants not in session.run.constants:
             session.run.constants.append(constants)
-            session.run.passed.update(constants.prompt)
+        session.passed.update(constants.prompt)
         boundary = cls(agent, guard, session, config or {})
-        if settings.get("checkpoint_ns") and not session.is_enclosed:
-            boundary._inherited = inherited_answers(whole)
+        if session.is_enclosed and not RunState.sees_values(whole):
+            boundary._source = "middleware"  # What a protected parent hands down is mostly clean.
+        elif settings.get("checkpoint_ns") and not session.is_enclosed:
+            boundary._inherited, boundary._parents_messages = inherited_answers(whole), {}
         return boundary
 
     async def mask(self, given: Any, io: IO) -> Any:
@@ -105,15 +112,22 @@ class Boundary:
     async def _mask_state(self, given: Any, io: IO) -> Any:
         if given is None:
             return None
+        is_agent = STATE_KEY in self._agent.channels
+        if not isinstance(given, Mapping) and not is_agent:
+            return await self.session.ascrub(given, self._source, io, typed=[given])
         if not isinstance(given, Mapping):
             raise ConfigurationError(
                 f'Input is a dict such as {{"messages": [...]}}, not {type(given).__name__}.'
             )
         values = {key: value for key, value in given.items() if key != STATE_KEY}
-        if "messages" in values:
-            values["messages"] = await self._mask_messages(values["messages"], io)
-        if others := {key: value for key, value in values.items() if key != "messages"}:
-            values.update(await self.session.ascrub(others, "input", io))
+        others = dict(values)
+        reducer = getattr(self._agent.channels.get("messages"), "operator", None)
+        if "messages" in values and (is_agent or reducer is add_messages):
+            values["messages"] = await self._mask_messages(others.pop("messages"), io)
+        if others:  # A hand-written graph may keep what the user typed in any field.
+            values.update(
+                await self.session.ascrub(others, self._source, io, typed=[] if is_agent else [others])
+            )
         return values
 
     async def _mask_answer(self, answer: Any, io: IO) -> Any:
@@ -136,7 +150,11 @@ class Boundary:
             m if m.id else m.model_copy(update={"id": str(uuid4())}) for m in messages if id(m) not in same
         ]
         session.turn_id = new[start].id if (start := turn_start(new)) >= 0 else None
-        masked = iter(await session.ascrub(new, "input", io, typed=[m for m in new if m.type == "human"]))
+        typed = [m for m in new if m.type == "human" and self._source == "input"]
+        scrubbed = await session.ascrub(new, self._source, io, typed=typed)
+        if self._parents_messages is not None:
+            self._parents_messages |= {m.id: (clean, m) for clean, m in zip(scrubbed, new, strict=True)}
+        masked = iter(scrubbed)
         return [*again, *(same.get(id(message)) or next(masked) for message in messages)]
 
     async def _history(self, io: IO) -> list[BaseMessage]:
@@ -162,7 +180,15 @@ class Boundary:
             return self.session.restorer.data(value)
         state = {key: item for key, item in value.items() if key not in (STATE_KEY, _INTERRUPTS)}
         pauses = {_INTERRUPTS: self.restore(value[_INTERRUPTS])} if _INTERRUPTS in value else {}
-        return self.session.restore_state(state) | pauses
+        restored = self.session.restore_state(state) | pauses
+        if (given := self._parents_messages) and (stored := messages_of(state)):
+            # The parent would store what comes back, and lose for good what was redacted on the way in.
+            pairs = (given.get(message.id, (None, None)) for message in stored)
+            restored["messages"] = [
+                original if masked == message else new
+                for (masked, original), message, new in zip(pairs, stored, restored["messages"], strict=True)
+            ]
+        return restored
 
     async def arestore(self, restore: Callable[..., Any], *args: Any, io: IO) -> Any:
         """Call one of the restoring methods, off the event loop if that may take a while."""

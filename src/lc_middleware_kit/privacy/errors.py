@@ -55,5 +55,6 @@ class UnmaskedRequestError(ConfigurationError):
             f"A request that holds {', '.join(self.pii_types)} was not sent. It was made in "
             f"{' or '.join(self.layers) or f'the node {self.node}'}, beyond the guard's reach. Put "
             "PIIGuardMiddleware first in the stack, and change a request with request.override(). Give a "
-            "subagent the guard too. If a model may see the value, list it in the guard's allow."
+            "subagent the guard too, and wrap a model that your code calls in protect(model, guard=guard). "
+            "If a model may see the value, list it in the guard's allow."
         )

@@ -43,7 +43,8 @@ from lc_middleware_kit.privacy.migration import STATE_KEY
 from lc_middleware_kit.privacy.replies import checked_response
 from lc_middleware_kit.privacy.request_check import checking_requests
 from lc_middleware_kit.privacy.requests import MaskedRequest, RequestMasker
-from lc_middleware_kit.privacy.session import RunState, Session
+from lc_middleware_kit.privacy.scoped_vault import ScopedVault
+from lc_middleware_kit.privacy.session import RunState, Session, messages_of
 from lc_middleware_kit.privacy.tool_calls import GuardedCall
 from lc_middleware_kit.privacy.tool_run import Access
 from lc_middleware_kit.privacy.vault_store import VaultStore
@@ -60,7 +61,7 @@ class PIIGuardMiddleware(ModelMiddleware, ToolMiddleware):
         policy: By type: `pseudonymize`, `redact`, `mask`, `block`, `report` or `ignore`. `"*"` is every
             type. By default `my_number` and `credit_card` are redacted, and the rest is pseudonymized.
         block_input: Types that are blocked in what the user types.
-        reveal_to: Tools that run with real values, or `"*"` for all.
+        reveal_to: Tools that run with real values, or `"*"` for all. In a hand-written graph, also nodes.
         keep_placeholders_for: Tools that run with the placeholders as they are. Any other tool does
             not run when its call carries one.
         allow: Values to leave alone, or compiled patterns that match the whole of such a value.
@@ -130,12 +131,30 @@ class PIIGuardMiddleware(ModelMiddleware, ToolMiddleware):
             guard.keyring, guard._vaults = self.keyring, self._vaults
         return guard
 
-    def enclosing_session(self, config: RunnableConfig) -> Session | None:
-        """A session in the run that `config` comes from, if that has an open vault under the same key."""
+    def vault(self, scope: str, *, sealed: str | None = None) -> ScopedVault:
+        """A vault for masking and restoring by hand.
+
+        Args:
+            scope: What the values belong to, such as a ticket. One key and scope give the same placeholders.
+            sealed: What `seal()` returned for this scope, to go on from there.
+
+        Raises:
+            VaultKeyError: `sealed` is from another key or scope, or is damaged.
+        """
+        if not isinstance(scope, str):
+            raise ConfigurationError(f"scope must be a string, not {type(scope).__name__}.")
+        return ScopedVault(Vault(self.keyring, scope), self._policy, self.log, sealed)
+
+    def standalone_session(self, scope: str) -> Session:
+        """A session with a new vault that is never stored."""
+        return Session(self._policy, self.log, RunState(Vault(self.keyring, scope), None), False, None)
+
+    def enclosing_session(self, config: RunnableConfig, state: Any = None) -> Session | None:
+        """A session in the run that `config` comes from. Where values are real, that needs the same key."""
         run = RunState.of(config)
-        if run is None or not run.vault.keyring.matches(self.keyring):
+        if run is None or (RunState.sees_values(config) and not run.vault.keyring.matches(self.keyring)):
             return None
-        return Session(self._policy, self.log, run, True, _thread_of(config))
+        return _in_turn(Session(self._policy, self.log, run, True, _thread_of(config)), state)
 
     async def open_session(
         self, config: RunnableConfig, saver: Saver | None, namespace: str, io: IO
@@ -148,13 +167,9 @@ class PIIGuardMiddleware(ModelMiddleware, ToolMiddleware):
         )
         return Session(self._policy, self.log, RunState(vault, store), False, thread)
 
-    def node_session(self, config: RunnableConfig, state: Any) -> Session:
-        """The session of a node in a protected graph."""
-        return _in_turn(cast("Session", self.enclosing_session(config)), state)
-
     async def _session(self, config: RunnableConfig, state: Any, io: IO) -> Session:
-        if session := self.enclosing_session(config):
-            return _in_turn(session, state)
+        if session := self.enclosing_session(config, state):
+            return session
         saver, run = checkpointer_of(config), state.get(_RUN)
         if is_durable(saver):
             if run is not None and saver is not None and not graph_namespace(config):
@@ -212,17 +227,14 @@ class PIIGuardMiddleware(ModelMiddleware, ToolMiddleware):
         await session.save(
             io, is_at_rest=not any(getattr(m, "tool_calls", None) for m in response.result[-1:])
         )
-        stored = (
-            [masker.replaced[id(m)][1] for m in request.state["messages"] if id(m) in masker.replaced]
-            if masker.replaced
-            else []
-        )
+        # A message of state that had to be masked is stored so.
+        stored = [masker.replaced[id(m)][1] for m in request.state["messages"] if id(m) in masker.replaced]
         return with_update(response, {"messages": stored} if stored else {})
 
     async def _around_tool(self, request: ToolCallRequest, call: CallTool, io: IO) -> ToolResult:
         session = await self._session(request.runtime.config, request.state, io)
-        author = next((m for m in reversed(request.state["messages"]) if m.type == "ai"), None)
-        if author is not None and session.vault.is_clean(author):
+        author = next((m for m in reversed(messages_of(request.state)) if m.type == "ai"), None)
+        if author is not None and session.is_clean(author):
             session.trust(author)  # It may be from an earlier run, which paused.
         guarded = GuardedCall(session, self._access)
         # Before the middleware inside, so that nobody is asked to approve a call that will be refused.
@@ -254,7 +266,6 @@ def _thread_of(config: RunnableConfig) -> str | None:
 
 
 def _in_turn(session: Session, state: Any) -> Session:
-    messages = state.get("messages") if isinstance(state, dict) else None
-    if isinstance(messages, list) and (start := turn_start(messages)) >= 0:
+    if (start := turn_start(messages := messages_of(state))) >= 0:
         session.turn_id = messages[start].id
     return session

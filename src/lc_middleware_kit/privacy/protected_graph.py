@@ -1,9 +1,9 @@
-"""`protect`: a graph whose input, nodes and output all go through the guard."""
+"""A graph whose input, nodes and output all go through the guard."""
 
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import replace
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.constants import START
@@ -22,52 +22,63 @@ from lc_middleware_kit.privacy.nodes import MaskedNode
 from lc_middleware_kit.privacy.rewriter import strings_in
 from lc_middleware_kit.privacy.session import Constants
 
-AgentT = TypeVar("AgentT", bound=Agent)
 
-
-def protect(agent: AgentT) -> AgentT:
-    """Keep personal data out of an agent's checkpoints and traces, as well as away from its models.
-
-    No middleware runs before the first checkpoint and the first callback, so only this keeps values
-    out of them. Input, resume values, `update_state` and what each node writes are scrubbed.
-    Results, streams and interrupts are restored. `get_state` and `astream_events` show placeholders.
-
-    Args:
-        agent: A compiled agent that has a `PIIGuardMiddleware`.
-
-    Returns:
-        A copy of the graph, to be used in its place.
-
-    Raises:
-        ConfigurationError: The agent has no guard, or has a durable checkpointer and a random key.
-    """
-    if isinstance(agent, ProtectedAgent):
-        return agent
-    if (guard := guard_of(agent)) is None:
-        raise ConfigurationError("protect() needs an agent with a PIIGuardMiddleware in its middleware.")
-    check_key(guard, checkpointer_of({}, agent))
-    nodes = dict(agent.nodes)
-    skipped = (f"{guard.name}.before_agent", f"{guard.name}.after_agent")
-    for start, end in agent.builder.edges:
-        # The boundary does the work of the guard's own nodes, so what led to one leads to the next.
-        if start in skipped and end in nodes:
-            nodes[end] = nodes[end].copy({"triggers": [*nodes[end].triggers, *nodes[start].triggers]})
-    nodes = {
-        name: node if name == START else node.copy({"bound": MaskedNode(node.bound, guard.node_session)})
-        for name, node in nodes.items()
-        if name not in skipped
+def protected_graph(graph: Agent, guard: PIIGuardMiddleware | None) -> "ProtectedAgent":
+    """A copy of a graph, under its own guard if it is an agent that has one."""
+    if isinstance(graph, ProtectedAgent):
+        return graph
+    own = guard_of(graph)
+    if (guard := own or guard or next(filter(None, map(guard_of, _subgraphs(graph))), None)) is None:
+        raise ConfigurationError(
+            "protect() needs an agent with a PIIGuardMiddleware in its middleware, or one as guard=."
+        )
+    check_key(guard, checkpointer_of({}, graph))
+    nodes = _masked_nodes(graph, guard)
+    # The boundary does the work of the guard's own nodes, so what led to one leads to the next.
+    skipped = {
+        name: nodes.pop(name) for name in (f"{guard.name}.before_agent", f"{guard.name}.after_agent") if own
     }
-    graph = agent.copy({"nodes": nodes})
-    built_with = given_to_create_agent(agent)
+    for start, end in graph.builder.edges:
+        if start in skipped and end in nodes:
+            nodes[end] = nodes[end].copy({"triggers": [*nodes[end].triggers, *skipped[start].triggers]})
+    built_with = given_to_create_agent(graph)
     tools = {id(tool): tool for tool in built_with.get("default_tools", ())}
     protected = ProtectedAgent.__new__(ProtectedAgent)
-    vars(protected).update(vars(agent), nodes=graph.nodes, trigger_to_nodes=graph.trigger_to_nodes)
-    protected.constants = Constants(strings_in(built_with.get("system_message")), tools)
-    return cast("AgentT", protected)
+    vars(protected).update(
+        vars(graph), nodes=nodes, trigger_to_nodes=graph.copy({"nodes": nodes}).trigger_to_nodes
+    )
+    protected.guard, protected.constants = (
+        guard,
+        Constants(strings_in(built_with.get("system_message")), tools),
+    )
+    return protected
 
 
 def guard_of(agent: Agent) -> PIIGuardMiddleware | None:
-    return find_owner(agent, STATE_KEY, PIIGuardMiddleware)
+    return (
+        agent.guard if isinstance(agent, ProtectedAgent) else find_owner(agent, STATE_KEY, PIIGuardMiddleware)
+    )
+
+
+def _subgraphs(graph: Agent) -> list[Agent]:
+    found = (item for node in graph.nodes.values() for item in (node.bound, *node.subgraphs))
+    return [item for item in found if isinstance(item, CompiledStateGraph)]
+
+
+def _masked_nodes(graph: Agent, guard: PIIGuardMiddleware) -> dict[str, Any]:
+    nodes, has_hooks = dict(graph.nodes), guard_of(graph) is not None
+    for name, node in graph.nodes.items():
+        if name == START or isinstance(bound := node.bound, MaskedNode):
+            continue
+        if isinstance(bound, CompiledStateGraph):
+            bound = protected_graph(bound, guard)
+        else:
+            # A function calls this subgraph by name, so it is changed in place. By itself it runs as before.
+            for inner in node.subgraphs:
+                if isinstance(inner, CompiledStateGraph):
+                    inner.nodes = _masked_nodes(inner, guard_of(inner) or guard)
+        nodes[name] = node.copy({"bound": MaskedNode(name, node.bound, bound, guard, has_hooks=has_hooks)})
+    return nodes
 
 
 class ProtectedAgent(CompiledStateGraph[Any, Any, Any, Any]):
@@ -76,10 +87,9 @@ class ProtectedAgent(CompiledStateGraph[Any, Any, Any, Any]):
     Those that call `stream` underneath pass it `is_masked=True`, so that nothing is scanned twice.
     """
 
-    constants: Constants
-
-    def __init__(self, *, constants: Constants, **graph: Any) -> None:
+    def __init__(self, *, guard: PIIGuardMiddleware, constants: Constants, **graph: Any) -> None:
         super().__init__(**graph)
+        self.guard = guard
         self.constants = constants
 
     def invoke(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:
@@ -120,9 +130,7 @@ class ProtectedAgent(CompiledStateGraph[Any, Any, Any, Any]):
         return await super().abulk_update_state(config, await self._mask_updates(config, supersteps, ASYNC))
 
     async def open_boundary(self, config: RunnableConfig | None, io: IO) -> Boundary:
-        return await Boundary.open(
-            self, cast("PIIGuardMiddleware", guard_of(self)), self.constants, config, io
-        )
+        return await Boundary.open(self, self.guard, self.constants, config, io)
 
     async def _invoke(
         self, given: Any, config: RunnableConfig | None, options: dict[str, Any], io: IO

@@ -1,5 +1,6 @@
 """What the guard does with a model's reply."""
 
+from collections.abc import Container
 from dataclasses import replace
 from typing import Any
 
@@ -47,7 +48,8 @@ async def checked_response(
         return response
     # The model has read those results, so its own words may hold their values too.
     reply = await session.ascrub(written, "tool", io) if has_provider_results(written) else written
-    reply = _mask_output(session, reply, request) if mask_output else reply
+    if mask_output:
+        reply = masked_output(session, reply, {getattr(tool, "name", None) for tool in request.tools})
     answers = response.result[1:]
     if request.response_format is not None:
         again = revalidated(session, request.response_format, reply, answers, was_masked=reply is not written)
@@ -58,9 +60,8 @@ async def checked_response(
     return response if reply is written else replace(response, result=[reply, *answers])
 
 
-def _mask_output(session: Session, reply: AIMessage, request: ModelRequest[Any]) -> AIMessage:
+def masked_output(session: Session, reply: AIMessage, tools: Container[str | None]) -> AIMessage:
     """Mask what the user will read: the text, and a structured response. Real tools' calls stay whole."""
-    tools = {getattr(tool, "name", None) for tool in request.tools}
     spoken = [reply.content] if isinstance(reply.content, str) else reply.content
     is_text = [isinstance(block, str) or block.get("type") == "text" for block in spoken]
     content = [

@@ -16,7 +16,7 @@ from lc_middleware_kit._middleware.base import KitMiddleware
 from lc_middleware_kit.privacy.errors import UnmaskedRequestError
 from lc_middleware_kit.privacy.replies import has_provider_results
 from lc_middleware_kit.privacy.rewriter import Rewriter, strings_in
-from lc_middleware_kit.privacy.session import Session
+from lc_middleware_kit.privacy.session import Session, messages_of
 
 
 class RequestCheck(BaseCallbackHandler):
@@ -37,8 +37,7 @@ class RequestCheck(BaseCallbackHandler):
         return 0  # LangChain merges handlers through a set, in which this keeps the check first.
 
     def on_chat_model_start(self, serialized: Any, messages: list[list[BaseMessage]], **run: Any) -> None:
-        vault = self.session.vault
-        if not (unchecked := [m for batch in messages for m in batch if not vault.is_clean(m)]):
+        if not (unchecked := [m for batch in messages for m in batch if not self.session.is_clean(m)]):
             return
         scrubber = self.session.scrubber("middleware", seen=self._clean_history())
         texts = [text for m in unchecked for text in strings_in(m, Rewriter.sent)]
@@ -54,11 +53,11 @@ class RequestCheck(BaseCallbackHandler):
         for generation in (item for batch in response.generations for item in batch):
             if isinstance(generation, ChatGeneration) and not has_provider_results(generation.message):
                 self.session.trust(generation.message)
-                self.session.vault.mark_clean(generation.message)
+                self.session.mark_clean(generation.message)
 
     def _clean_history(self) -> Iterator[str]:
         for message in self._history:
-            if isinstance(message, BaseMessage) and self.session.vault.is_clean(message):
+            if isinstance(message, BaseMessage) and self.session.is_clean(message):
                 yield from strings_in(message, Rewriter.sent)
                 yield from (f'"{call["id"]}"' for call in getattr(message, "tool_calls", ()))
 
@@ -68,7 +67,7 @@ def checking_requests(session: Session, config: RunnableConfig, state: Any) -> I
     """Have every model that is called with `config`, or inherits it, checked."""
     callbacks = config.get("callbacks")
     manager = callbacks.copy() if isinstance(callbacks, BaseCallbackManager) else BaseCallbackManager([])
-    check = RequestCheck(session, state.get("messages", ()) if isinstance(state, dict) else ())
+    check = RequestCheck(session, messages_of(state))
     # A subagent's guard takes over from its parent's, as it may allow other values.
     for handlers in (manager.handlers, manager.inheritable_handlers):
         handlers[:] = [check, *(handler for handler in handlers if not isinstance(handler, RequestCheck))]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from operator import attrgetter, is_
-from typing import Any, cast
+from typing import Any
 
 from langchain.agents.middleware import ModelRequest
 from langchain_core.messages import AnyMessage, BaseMessage, SystemMessage
@@ -76,7 +76,7 @@ class RequestMasker:
 
     async def messages(self, given: list[AnyMessage], io: IO) -> list[AnyMessage]:
         vault = self._session.vault
-        unchecked = [message for message in given if not vault.is_clean(message)]
+        unchecked = [message for message in given if not self._session.is_clean(message)]
         restored = [vault.restored_messages.get((m.id, vault.fingerprint(m)), m) for m in unchecked]
         masked = await self._session.ascrub(restored, "middleware", io) if restored else []
         changed = {id(old): (old, new) for old, new in zip(unchecked, masked, strict=True) if new is not old}
@@ -96,19 +96,7 @@ class RequestMasker:
         return value
 
     def _system_message(self, given: SystemMessage | None) -> SystemMessage:
-        if given is None:
-            return self._clean(SystemMessage(SYSTEM_NOTE))
-        masked = cast("SystemMessage", self._session.scrub(given, "middleware"))
-        if SYSTEM_NOTE in masked.text:
-            return masked
-        if isinstance(prompt := masked.content, str):
-            return self._clean(masked.model_copy(update={"content": f"{prompt}\n\n{SYSTEM_NOTE}"}))
-        return self._clean(
-            masked.model_copy(update={"content": [*prompt, {"type": "text", "text": SYSTEM_NOTE}]})
-        )
-
-    def _clean(self, message: SystemMessage) -> SystemMessage:
-        self._session.vault.mark_clean(message)
+        self._session.mark_clean(message := with_note(given and self._session.scrub(given, "middleware")))
         return message
 
     def _tool(self, tool: BaseTool | dict[str, Any]) -> Any:
@@ -130,6 +118,17 @@ class RequestMasker:
             {"description": tool.description, "args_schema": described["parameters"]}, "middleware"
         )
         return tool.model_copy(update=masked)
+
+
+def with_note(system: SystemMessage | None) -> SystemMessage:
+    """A system message that explains placeholders, once."""
+    if system is None:
+        return SystemMessage(SYSTEM_NOTE)
+    if SYSTEM_NOTE in system.text:
+        return system
+    if isinstance(prompt := system.content, str):
+        return system.model_copy(update={"content": f"{prompt}\n\n{SYSTEM_NOTE}"})
+    return system.model_copy(update={"content": [*prompt, {"type": "text", "text": SYSTEM_NOTE}]})
 
 
 def _snapshot(name: str, value: Any) -> list[Any]:

@@ -79,7 +79,7 @@ class Scrubber:
         if self._new or self._has_opaque:
             return Rewriter(self._write, self._withhold, self._write, self._write_message).value(self._value)
         for message in self._messages:
-            self._vault.mark_clean(message)
+            self._vault.mark_clean(message, self.masker.policy.id)
         return self._value
 
     def hits(self, text: str) -> list[Hit]:
@@ -99,7 +99,7 @@ class Scrubber:
         return value
 
     def _collect_message(self, rewriter: Rewriter, message: BaseMessage) -> BaseMessage:
-        if self._source != "middleware" or not self._vault.is_clean(message):
+        if self._source != "middleware" or not self._vault.is_clean(message, self.masker.policy.id):
             self._messages.append(rewriter.sent(message))
             rewriter.value(thoughts_in(message))
         return rewriter.extras(message)
@@ -109,14 +109,14 @@ class Scrubber:
 
     def _write_message(self, rewriter: Rewriter, message: BaseMessage) -> BaseMessage:
         new = message
-        if self._source != "middleware" or not self._vault.is_clean(message):
+        if self._source != "middleware" or not self._vault.is_clean(message, self.masker.policy.id):
             new, thoughts = rewriter.sent(message), thoughts_in(message)
             # Thinking cannot be edited, and is valid only after the history that it was made for.
             is_stale = self._has_changed and not kit_metadata(message).get("saw_placeholders")
             if thoughts and (is_stale or rewriter.value(thoughts) is not thoughts):
                 new = without_thoughts(new)
             self._has_changed |= new is not message
-            self._vault.mark_clean(new)
+            self._vault.mark_clean(new, self.masker.policy.id)
         return rewriter.extras(new)
 
     def _withhold(self, value: Any) -> Any:

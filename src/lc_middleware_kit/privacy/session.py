@@ -1,5 +1,6 @@
 """What the guard knows during one run. It travels in the run's config, so subagents share it."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
@@ -23,6 +24,7 @@ from lc_middleware_kit.privacy.vault_store import VaultStore
 
 # LangGraph keeps keys that begin with two underscores out of metadata and checkpoints.
 _CONFIG_KEY = "__lc_kit_privacy"
+_SEES_VALUES = "__lc_kit_sees_values"
 # Some milliseconds of scanning. Less is not worth a thread.
 _LONG_TEXT = 3_000
 
@@ -47,7 +49,7 @@ class RunState:
     Attributes:
         constants: Those of each protected agent in the run.
         model_written: The strings in this run's replies.
-        passed: Those, and the strings that have been scrubbed.
+        passed: By policy, those and the strings that have been scrubbed.
         structured: Each structured response, masked and real.
         refusal: Without `protect`, why the input was removed. A node can remove it or raise, but not both.
     """
@@ -56,7 +58,7 @@ class RunState:
     store: VaultStore | None
     constants: list[Constants] = field(default_factory=list)
     model_written: list[str] = field(default_factory=list)
-    passed: set[str] = field(default_factory=set)
+    passed: defaultdict[int, set[str]] = field(default_factory=lambda: defaultdict(set))
     structured: list[tuple[Any, Any]] = field(default_factory=list)
     refusal: Exception | None = None
 
@@ -65,8 +67,19 @@ class RunState:
         run = config.get("configurable", {}).get(_CONFIG_KEY)
         return run if isinstance(run, RunState) else None
 
-    def added_to(self, config: RunnableConfig) -> RunnableConfig:
-        return with_setting(config, _CONFIG_KEY, self)
+    @staticmethod
+    def sees_values(config: RunnableConfig) -> bool:
+        """Whether `config` is that of a tool's own code, where values are real."""
+        return bool(config.get("configurable", {}).get(_SEES_VALUES))
+
+    def added_to(self, config: RunnableConfig, *, sees_values: bool = False) -> RunnableConfig:
+        return with_setting(with_setting(config, _CONFIG_KEY, self), _SEES_VALUES, sees_values)
+
+
+def messages_of(state: Any) -> list[Any]:
+    """The messages in any graph's state."""
+    found = state.get("messages") if isinstance(state, dict) else getattr(state, "messages", state)
+    return found if isinstance(found, list) and found and isinstance(found[-1], BaseMessage) else []
 
 
 @dataclass(repr=False)
@@ -89,6 +102,10 @@ class Session:
         return self.run.vault
 
     @property
+    def passed(self) -> set[str]:
+        return self.run.passed[self.policy.id]
+
+    @property
     def restorer(self) -> Restorer:
         return Restorer(self.vault, self.policy.trusted_hosts)
 
@@ -109,12 +126,19 @@ class Session:
         )
         return any(self.policy.has_stand_in(rest) or vault.has_code_in(rest) for rest in rests)
 
+    def is_clean(self, message: BaseMessage) -> bool:
+        """Whether exactly this message has passed a guard with this policy."""
+        return self.vault.is_clean(message, self.policy.id)
+
+    def mark_clean(self, message: BaseMessage) -> None:
+        self.vault.mark_clean(message, self.policy.id)
+
     def trust(self, reply: BaseMessage) -> None:
         """Leave what a model wrote as it is. It was sent no value, so it can have made one up at most."""
         calls = reply.tool_calls if isinstance(reply, AIMessage) else []
         written = strings_in([reply, thoughts_in(reply), [(call["name"], call["id"]) for call in calls]])
-        self.run.model_written += [text for text in written if text not in self.run.passed]
-        self.run.passed.update(written)
+        self.run.model_written += [text for text in written if text not in self.passed]
+        self.passed.update(written)
 
     def scrubber(self, source: Source, *, seen: Iterable[str] = (), is_answer: bool = False) -> Scrubber:
         """A scrubber for text from `source`. Middleware may repeat what is trusted, or has been `seen`."""
@@ -123,7 +147,7 @@ class Session:
         trusted = chain(
             self.run.model_written, *(constants.texts() for constants in self.run.constants), seen
         )
-        return Scrubber(Masker(self.policy, self.vault, source, trusted), self.run.passed)
+        return Scrubber(Masker(self.policy, self.vault, source, trusted), self.passed)
 
     def scrub(self, value: Any, source: Source) -> Any:
         return run_sync(self.ascrub(value, source, BLOCKING))
@@ -138,7 +162,8 @@ class Session:
         try:
             return await io.offload(scrubber.scrub) if is_slow else scrubber.scrub()
         finally:
-            self.run.passed.update(scrubber.results)
+            if source != "data":  # That has no run, and would grow without end.
+                self.passed.update(scrubber.results)
             for (pii_type, outcome), count in scrubber.masker.counts.items():
                 self.record(pii_type, outcome, reason=source, count=count)
 

@@ -58,7 +58,7 @@ class ToolRun:
         return add_metadata(result, outcome="invalid") if self._is_invalid else result
 
     def _inner_config(self, call: ToolCall, config: RunnableConfig) -> RunnableConfig:
-        config = self.session.run.added_to(config)
+        config = self.session.run.added_to(config, sees_values=self.access != "placeholders")
         if self.access == "placeholders":  # As a subagent's tool does, whose runs are traced as usual.
             return config
         if any(call["args"][name] != real for name, real in self.real_args.items()):

@@ -23,7 +23,7 @@ _WAITS_FOR_CHECKPOINT = [0.01 * 2**attempt for attempt in range(8)]
 async def mask_history(session: Session, messages: list[BaseMessage], io: IO) -> list[BaseMessage]:
     """The update that masks the messages that are new, or that the last turn left restored."""
     vault = session.vault
-    unchecked = [message for message in messages if not vault.is_clean(message)]
+    unchecked = [message for message in messages if not session.is_clean(message)]
     again = {m.id: vault.restored_messages.get((m.id, vault.fingerprint(m))) for m in unchecked}
     new = [message for message in unchecked if again[message.id] is None]
     try:
