@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable
+from operator import is_
+from typing import Any
 
 Edit = tuple[int, int, str]
 """The start and end of a span, and what replaces it."""
@@ -24,3 +26,17 @@ def well_formed(text: str) -> str:
     if text.isascii() or not _SURROGATE.search(text):
         return text
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def well_formed_data(value: Any) -> Any:
+    """Text, or lists and dicts of it, made `well_formed`. The same object if it already is."""
+    if isinstance(value, str):
+        return well_formed(value)
+    if type(value) is list:
+        items = list(map(well_formed_data, value))
+        return value if all(map(is_, items, value)) else items
+    if type(value) is dict:
+        pairs = [*value, *value.values()]
+        mended = well_formed_data(pairs)
+        return value if mended is pairs else dict(zip(mended, mended[len(value) :], strict=False))
+    return value

@@ -210,7 +210,7 @@ def test_an_outage_with_a_real_client_is_told_once_and_priced(call):
 
 
 def test_prices_are_loaded_before_the_first_turn(monkeypatch):
-    prices._tiers.cache_clear()
+    prices._by_prompt_size.cache_clear()
     monkeypatch.delitem(sys.modules, "genai_prices", raising=False)
     ExecutionLogMiddleware()
     assert "genai_prices" in sys.modules

@@ -86,12 +86,22 @@ def test_a_fault_ends_as_a_typed_error(call, clock, step, attempts, code, also):
     assert caught.value.__cause__ is (step if isinstance(step, Exception) else None)
 
 
-@pytest.mark.parametrize("error", [KeyError("bug"), KitError(), PIIDetectionError("email", [])])
+@pytest.mark.parametrize("error", [KitError(), PIIDetectionError("email", [])])
 def test_other_errors_pass_untouched(call, clock, error):
     agent, model, layer = build(error, "予備", clock=clock)
     with pytest.raises(type(error)) as caught:
         call(agent.invoke, HELLO)
     assert (caught.value, len(model.calls), story(layer)) == (error, 1, [])
+
+
+def test_an_error_that_is_not_recognised_goes_to_the_next_model(call):
+    error = KeyError("bug")
+    agent, _, layer = build(error, "予備")
+    assert call(agent.invoke, HELLO)["messages"][-1].text == "予備"
+    assert layer.circuits()[0].failures == 0
+    with pytest.raises(KeyError) as caught:
+        call(build(error, DOWN, max_retries=0)[0].invoke, HELLO)
+    assert caught.value is error
 
 
 def test_a_clients_own_error_falls_back_and_opens_the_breaker(call, caplog):

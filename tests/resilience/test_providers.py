@@ -20,7 +20,7 @@ NAMES = {"anthropic": "anthropic:claude-sonnet-4-6", "openai": "openai:gpt-4o-mi
 
 # The reply, the requests that it gets, the error's code if nothing falls back, and the failures counted.
 TABLE = [
-    *((Fault(status), 1, "invalid_request", 0) for status in (400, 413, 422)),
+    *((Fault(status), 1, None, 0) for status in (400, 413, 422)),
     (OVERFLOW, 1, None, 0),
     *((Fault(status), 1, None, 1) for status in (401, 402, 403, 404)),
     (Fault(429, "insufficient_quota"), 1, None, 1),
@@ -145,12 +145,12 @@ def test_the_timeout_bounds_a_whole_attempt(call, server, provider, slow):
 def test_an_abandoned_attempt_stops_streaming(call, server, provider):
     def slow(q: str):
         """Keeps the stream open while the first attempt could still be writing."""
-        time.sleep(0.2)
+        time.sleep(0.4)
         return "OK"
 
-    server.script = Reply("古" * 4000, drip=0.01)
+    server.script = Reply("古" * 4000, delay=0.4, drip=0.01)
     fallback = ScriptedChatModel([AIMessage("新", tool_calls=[tool_call("slow", q="")]), "終"])
-    layer = ResilienceMiddleware(fallback_models=[fallback], timeout=1, max_retries=0, failure_threshold=1)
+    layer = ResilienceMiddleware(fallback_models=[fallback], timeout=0.3, max_retries=0, failure_threshold=1)
     agent = create_agent(getattr(server, provider)(), [slow], middleware=[layer])
     text = "".join(chunk.text for chunk, _ in call.collect(agent.stream, HELLO, stream_mode="messages"))
     assert text.lstrip("古") == "新OK終"

@@ -35,7 +35,7 @@ def test_a_side_call_is_one_metered_request_with_a_timeout(call, provider):
         call(model.invoke, "warm up")
         with pytest.raises(ModelAPIError):
             run(30)
-        assert run(30) == [Usage(server.requests[0].body["model"], 10, 5)]
+        assert run(30) == [Usage(server.requests[0].body["model"], 10, 5, provider=provider)]
         with pytest.raises(TimeLimitError):
             run(0.2)
 

@@ -5,140 +5,132 @@ therefore cancelled, and blocking work is done by a reused thread that the calle
 """
 
 import asyncio
-import os
-import threading
+import math
 from collections.abc import Awaitable, Callable
-from contextvars import copy_context
-from queue import Empty, SimpleQueue
+from contextlib import suppress
+from time import monotonic
 from typing import Any, TypeVar, cast
 
 from langchain_core.callbacks import BaseCallbackHandler, BaseCallbackManager
 from langchain_core.runnables.config import RunnableConfig, var_child_runnable_config
 
 from lc_middleware_kit._concurrency.io import IO, run_sync
+from lc_middleware_kit._concurrency.threads import Threads
 
 T = TypeVar("T")
-
-_IDLE_SECONDS = 1.0
-_IDLE_THREADS = 4
-
-_Outcome = tuple[Any, BaseException | None]
-_Inbox = SimpleQueue[tuple[Callable[[], Any], SimpleQueue[_Outcome]]]
 
 
 class TimeLimitError(TimeoutError):
     """The time ran out, and the work may still be going on."""
 
 
-class TimeLimiter:
-    """Runs work under a time limit."""
-
-    def __init__(self) -> None:
-        self._threads = _Threads()
-
-    async def run(self, work: Callable[[], Awaitable[T]], seconds: float | None, io: IO) -> T:
-        """Await `work()`, or raise `TimeLimitError`. A model that is left running is silenced."""
-        if seconds is None:
-            return await work()
-        # Cancelling is not enough even with an event loop: a model with no async code runs on a thread.
-        stopper = _StopWhenAbandoned()
-        token = var_child_runnable_config.set(stopper.added_to(var_child_runnable_config.get()))
-        try:
-            return self._run_blocking(work, seconds) if io.blocking else await _run_async(work, seconds)
-        except BaseException:
-            stopper.closed = True
-            raise
-        finally:
-            var_child_runnable_config.reset(token)
-
-    def _run_blocking(self, work: Callable[[], Awaitable[T]], seconds: float) -> T:
-        context = copy_context()
-        outcomes = self._threads.submit(lambda: context.run(run_sync, cast("Any", work())))
-        try:
-            result, error = outcomes.get(timeout=seconds)
-        except Empty:
-            raise TimeLimitError(f"No result within {seconds:g} s.") from None
-        if error is not None:
-            raise error
-        return cast("T", result)
-
-
-async def _run_async(work: Callable[[], Awaitable[T]], seconds: float) -> T:
-    try:
-        async with asyncio.timeout(seconds) as limit:
-            return await work()
-    except TimeoutError:
-        if not limit.expired():
-            raise
-    raise TimeLimitError(f"No result within {seconds:g} s.")
-
-
 class AbandonedError(BaseException):
     """Unwinds a model call that nobody waits for. No `Exception`, so nothing logs or retries it."""
 
 
-class _StopWhenAbandoned(BaseCallbackHandler):
-    """Once closed, stops a model at its next output, before any other handler has seen that."""
+class Timeout(BaseCallbackHandler):
+    """Says when one piece of work is overdue. After that, it stops any model inside at its next output.
 
-    run_inline = True
-    closed = False
-
-    def added_to(self, config: RunnableConfig | None) -> RunnableConfig | None:
-        callbacks = config.get("callbacks") if config else None
-        if config and isinstance(callbacks, BaseCallbackManager) and callbacks.handlers:
-            callbacks = callbacks.copy()
-            callbacks.handlers = [self, *callbacks.handlers]
-            callbacks.inheritable_handlers = [self, *callbacks.inheritable_handlers]
-            return {**config, "callbacks": callbacks}
-        return config
-
-    def _check(self, *args: Any, **kwargs: Any) -> None:
-        if self.closed:
-            raise AbandonedError
-
-    on_chat_model_start = on_llm_new_token = on_stream_event = on_llm_end = _check
-
-
-class _Threads:
-    """A pool in which work never queues. `ThreadPoolExecutor` would let hung work block both
-    later work and the interpreter's exit, and never gives a thread back.
+    Args:
+        total: Seconds for all of the work.
+        first: Seconds until a model's first output.
+        silence: Seconds between one output and the next.
     """
 
+    run_inline = True
+
+    def __init__(
+        self, total: float = math.inf, *, first: float = math.inf, silence: float = math.inf
+    ) -> None:
+        self.started = self.last_output = monotonic()
+        self.is_abandoned = False
+        self._end, self._next_output, self._silence = self.started + total, self.started + first, silence
+
+    @property
+    def ignore_chain(self) -> bool:
+        return True
+
+    def remaining(self) -> float:
+        return min(self._end, self._next_output) - monotonic()
+
+    def on_llm_new_token(self, *args: Any, **kwargs: Any) -> None:
+        self._stop_if_abandoned()
+        self.last_output = monotonic()
+        self._next_output = self.last_output + self._silence
+
+    def _stop_if_abandoned(self, *args: Any, **kwargs: Any) -> None:
+        if self.is_abandoned:
+            raise AbandonedError
+
+    on_stream_event = on_llm_new_token
+    on_chat_model_start = on_llm_end = _stop_if_abandoned
+
+
+class TimeLimiter:
+    """Runs work under a time limit."""
+
     def __init__(self) -> None:
-        self._idle: list[_Inbox] = []
-        self._process = os.getpid()
+        self._threads = Threads()
 
-    def submit(self, job: Callable[[], Any]) -> SimpleQueue[_Outcome]:
-        if self._process != os.getpid():  # A fork has no copy of the threads.
-            self._idle, self._process = [], os.getpid()
+    async def run(self, work: Callable[[], Awaitable[T]], limit: Timeout | float | None, io: IO) -> T:
+        """Await `work()`, or raise `TimeLimitError`. A number is the seconds for all of it."""
+        if limit is None:
+            return await work()
+        timeout = limit if isinstance(limit, Timeout) else Timeout(limit)
+        # Cancelling is not enough even with an event loop: a model with no async code runs on a thread.
+        token = var_child_runnable_config.set(_heard_first_by(timeout, var_child_runnable_config.get()))
         try:
-            inbox = self._idle.pop()
-        except IndexError:
-            inbox = SimpleQueue()
-            threading.Thread(target=self._serve, args=[inbox], name="lc-kit-timeout", daemon=True).start()
-        outcomes: SimpleQueue[_Outcome] = SimpleQueue()
-        inbox.put((job, outcomes))
-        return outcomes
+            if timeout.remaining() == math.inf:
+                return await work()
+            return self._run_blocking(work, timeout) if io.blocking else await _run_async(work, timeout)
+        except BaseException:
+            timeout.is_abandoned = True
+            raise
+        finally:
+            var_child_runnable_config.reset(token)
 
-    def _serve(self, inbox: _Inbox) -> None:
-        while self._serve_one(inbox):
-            pass
+    def _run_blocking(self, work: Callable[[], Awaitable[T]], timeout: Timeout) -> T:
+        future = self._threads.submit(lambda: run_sync(cast("Any", work())))
+        while not future.done():
+            if (seconds := timeout.remaining()) <= 0:
+                raise _overdue(timeout)
+            with suppress(TimeoutError):
+                future.exception(seconds)
+        return cast("T", future.result())
 
-    def _serve_one(self, inbox: _Inbox) -> bool:
-        try:
-            job, outcomes = inbox.get(timeout=_IDLE_SECONDS)
-        except Empty:
-            try:
-                self._idle.remove(inbox)
-            except ValueError:  # A caller has just taken this thread.
-                return True
-            return False
-        outcome: _Outcome
-        try:
-            outcome = job(), None
-        except BaseException as error:
-            outcome = None, error
-        if stays := len(self._idle) < _IDLE_THREADS:
-            self._idle.append(inbox)
-        outcomes.put(outcome)
-        return stays
+
+async def _run_async(work: Callable[[], Awaitable[T]], timeout: Timeout) -> T:
+    loop = asyncio.get_running_loop()
+    alarm: asyncio.TimerHandle
+
+    def check() -> None:
+        nonlocal alarm
+        if (seconds := timeout.remaining()) > 0:
+            alarm = loop.call_later(seconds, check)
+        else:
+            scope.reschedule(loop.time())
+
+    alarm = loop.call_later(timeout.remaining(), check)
+    try:
+        async with asyncio.timeout(None) as scope:
+            return await work()
+    except TimeoutError:
+        if not scope.expired():
+            raise
+    finally:
+        alarm.cancel()
+    raise _overdue(timeout)
+
+
+def _overdue(timeout: Timeout) -> TimeLimitError:
+    return TimeLimitError(f"No result after {monotonic() - timeout.started:.3g} s.")
+
+
+def _heard_first_by(handler: BaseCallbackHandler, config: RunnableConfig | None) -> RunnableConfig:
+    given = config.get("callbacks") if config else None
+    if isinstance(given, BaseCallbackManager):
+        callbacks = given.copy()
+        callbacks.handlers = [handler, *callbacks.handlers]
+        callbacks.inheritable_handlers = [handler, *callbacks.inheritable_handlers]
+        return {**(config or {}), "callbacks": callbacks}
+    return {**(config or {}), "callbacks": [handler, *(given or ())]}

@@ -165,3 +165,9 @@ def as_configured(model: Runnable[Any, Any]) -> BaseChatModel:
 
             model = model._model() if type(model) is _ConfigurableModel else model
     return cast("BaseChatModel", model)
+
+
+def uses_responses_api(model: Any, request: Mapping[str, Any]) -> bool:
+    """Whether OpenAI's client would send a request with these settings and tools to the Responses API."""
+    decide = getattr(model, "_use_responses_api", None)
+    return bool(decide and decide({**model.model_kwargs, **request}))

@@ -1,25 +1,23 @@
-"""Model clients, as the kit calls them."""
+"""Loading a model, and telling one from another."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import lru_cache
-from typing import Any, cast
+from hashlib import sha256
+from typing import cast
 
 from langchain.chat_models import init_chat_model
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage
-from langchain_core.runnables import Runnable, RunnableBinding
+from langchain_core.runnables import Runnable
+from pydantic import SecretStr
 
-from lc_middleware_kit._concurrency.io import IO
-from lc_middleware_kit._concurrency.lru import LRUCache
+from lc_middleware_kit._messages.metadata import add_metadata, kit_metadata
+from lc_middleware_kit._messages.thinking import is_stored
+from lc_middleware_kit._models.providers import client_kind, provider_of, unbound
 from lc_middleware_kit.errors import ConfigurationError
 
-_CLIENTS_REMEMBERED = 128
-_NAME_FIELDS = ("model_name", "model", "model_id")
-# Behind a gateway these take a stream that was cut off for a whole reply, unless told otherwise.
-_END_STREAMS_WITH_A_REASON = ("anthropic-chat", "openai-chat", "azure-openai-chat")
-# Where chat models keep an SDK client, or one of its resources.
-_SYNC_CLIENTS = ("client", "root_client", "_client")
-_ASYNC_CLIENTS = ("async_client", "root_async_client", "_async_client")
+_NAME_FIELDS = ("model_name", "model", "base_model_id", "model_id")
+_ADDRESS_FIELDS = ("_url", "_base", "endpoint", "organization", "region_name", "location")
 
 
 def load_model(model: str | BaseChatModel) -> BaseChatModel:
@@ -44,57 +42,43 @@ def _name_fields(kind: type) -> Sequence[str]:
 
 
 def model_name(model: BaseChatModel) -> str:
-    return declared_name(model) or type(model).__name__
+    return declared_name(model) or _deployment(model) or type(model).__name__
 
 
-def client_kind(model: BaseChatModel) -> str:
-    """The sort of API that a model speaks, such as `anthropic-chat`."""
-    return str(getattr(model, "_llm_type", ""))
+def model_identity(model: BaseChatModel) -> Hashable:
+    """The same for a model that is built anew for each call, and different for another endpoint or key."""
+    return type(model), model_name(model), _deployment(model), hash(tuple(_access(model)))
 
 
-class NoRetryClients:
-    """Makes models send one request for each call, and give it up after `timeout` seconds."""
-
-    def __init__(self, timeout: float | None) -> None:
-        self._timeout = timeout
-        # An entry holds its original, so that no other object can take its id.
-        self._made: LRUCache[int, tuple[Any, Any]] = LRUCache(_CLIENTS_REMEMBERED)
-
-    def single_shot(self, model: BaseChatModel, io: IO) -> BaseChatModel:
-        """A copy that shares the model's connections, or the model itself if it has no retries to stop."""
-        if isinstance(given := cast("object", model), RunnableBinding):
-            bound = self.single_shot(cast("BaseChatModel", given.bound), io)
-            return cast("BaseChatModel", given.model_copy(update={"bound": bound}))
-        if "max_retries" not in vars(model):
-            return model
-        # Google's client counts attempts, and reads 0 as its default.
-        changes: dict[str, Any] = {"max_retries": 1 if "google-generative" in client_kind(model) else 0}
-        if client_kind(model) in _END_STREAMS_WITH_A_REASON and model.require_finish_signal is None:
-            changes["require_finish_signal"] = True
-        for attribute in _SYNC_CLIENTS if io.blocking else _ASYNC_CLIENTS:
-            if (client := getattr(model, attribute, None)) is not None:
-                made = self._made.get(id(client))
-                made = made or self._made.setdefault(id(client), (client, self._without_retries(client)))
-                changes[attribute] = made[1]
-        copy = model.model_copy()
-        vars(copy).update(changes)
-        return copy
-
-    def _without_retries(self, client: Any) -> Any:
-        if not _is_sdk_client(client):
-            owner = getattr(client, "_client", None)  # A resource, such as OpenAI's `chat.completions`.
-            return type(client)(self._without_retries(owner)) if _is_sdk_client(owner) else client
-        own = getattr(client.timeout, "read", client.timeout)
-        if self._timeout is None or (isinstance(own, int | float) and own < self._timeout):
-            return client.with_options(max_retries=0)
-        return client.with_options(max_retries=0, timeout=self._timeout)
+def account_of(model: BaseChatModel) -> str:
+    """A short name for a model's endpoint and key, which is the same in every process and reveals neither."""
+    parts = sorted(part if isinstance(part, str) else part.get_secret_value() for part in _access(model))
+    return sha256("\n".join(parts).encode()).hexdigest()[:12]
 
 
-def _is_sdk_client(client: Any) -> bool:
-    return hasattr(client, "with_options") and isinstance(getattr(client, "max_retries", None), int)
-
-
-def set_model_name(reply: BaseMessage, model: BaseChatModel) -> None:
-    """Make a reply say which model wrote it, if its client has not."""
-    if not reply.response_metadata.get("model_name"):
+def label_reply(reply: BaseMessage, model: BaseChatModel) -> None:
+    """Record who wrote a reply, where its client has not. Azure's, for one, say that they are OpenAI's."""
+    if reply.response_metadata.get("model_name") in (None, "", _deployment(model)):
         reply.response_metadata = {**reply.response_metadata, "model_name": model_name(model)}
+    if "provider" in kit_metadata(reply) or not (provider := provider_of(model).name):
+        return
+    # Some other layer may have put another provider's model in this one's place.
+    if (reply.response_metadata.get("model_provider") or "").partition("_")[0] not in client_kind(model):
+        return
+    add_metadata(reply, provider=provider)
+    if is_stored(reply):
+        add_metadata(reply, account=account_of(model))
+    if isinstance(tier := vars(unbound(model)).get("service_tier"), str):
+        add_metadata(reply, service_tier=getattr(tier, "value", tier))
+
+
+def _deployment(model: BaseChatModel) -> str | None:
+    return cast("str | None", vars(unbound(model)).get("deployment_name"))
+
+
+def _access(model: BaseChatModel) -> list[str | SecretStr]:
+    return [
+        value
+        for field, value in vars(unbound(model)).items()
+        if type(value) is SecretStr or (type(value) is str and field.endswith(_ADDRESS_FIELDS))
+    ]

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from langchain_core.exceptions import ModelTimeoutError
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage
 from langgraph.constants import TAG_NOSTREAM
@@ -14,7 +13,9 @@ from lc_middleware_kit._concurrency.lru import LRUCache
 from lc_middleware_kit._concurrency.timeouts import TimeLimiter
 from lc_middleware_kit._graph.compat import as_configured
 from lc_middleware_kit._models.breaker import Breaker
-from lc_middleware_kit._models.clients import NoRetryClients, model_name, set_model_name
+from lc_middleware_kit._models.clients import label_reply, model_name
+from lc_middleware_kit._models.failures import is_timeout
+from lc_middleware_kit._models.no_retries import NoRetryClients
 from lc_middleware_kit._models.usage import Usage, report_usage
 from lc_middleware_kit.errors import KitError
 
@@ -55,19 +56,20 @@ class SingleCaller:
         if not breaker.is_closed and not breaker.claim_probe():
             raise ModelRestingError
         try:
-            client = self._clients.single_shot(model, io)
+            client = self._clients.without_retries(model, io)
             bound = client.bind_tools(tools) if tools else client
             reply = await self._limiter.run(
                 lambda: io.call(bound.invoke, bound.ainvoke, messages, {"tags": [TAG_NOSTREAM]}),
                 self._timeout,
                 io,
             )
-        except (TimeoutError, ModelTimeoutError):
-            breaker.note_failure(None)
+        except Exception as error:
+            if is_timeout(error):
+                breaker.note_failure(None)
             raise
         finally:
             breaker.release_probe()
         breaker.note_success()
-        set_model_name(reply, model)
+        label_reply(reply, model)
         report_usage(Usage.of(reply, messages))
         return reply

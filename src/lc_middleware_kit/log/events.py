@@ -44,7 +44,7 @@ class Event:
         output_tokens: Tokens that a model wrote.
         cost: US dollars for those tokens, or None when the price is unknown.
         tools: The tools that a selection offered.
-        provider: Who served the model, such as `anthropic`, when its reply says.
+        provider: Who served the model, as `init_chat_model` names it, such as `azure_openai`.
     """
 
     kind: Kind
@@ -89,12 +89,13 @@ def printable(text: str | None) -> str:
 
 
 def spending(usages: Iterable[Usage]) -> dict[str, Any]:
-    """The token and cost fields of an event that stands for these replies."""
+    """The token, cost and provider fields of an event that stands for these replies."""
     sent = written = 0
-    cost = None
+    cost = provider = None
     for usage in usages:
+        provider = usage.provider
         sent += usage.input_tokens
         written += usage.output_tokens
         if (price := usage.cost()) is not None:
             cost = (cost or 0.0) + price
-    return {"input_tokens": sent, "output_tokens": written, "cost": cost}
+    return {"input_tokens": sent, "output_tokens": written, "cost": cost, "provider": provider}

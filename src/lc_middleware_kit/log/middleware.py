@@ -21,8 +21,9 @@ from lc_middleware_kit._middleware.base import (
     ToolResult,
     remembers_options,
 )
-from lc_middleware_kit._models.clients import model_name
+from lc_middleware_kit._models.clients import label_reply, model_name
 from lc_middleware_kit._models.prices import load_prices
+from lc_middleware_kit._models.providers import provider_of
 from lc_middleware_kit._models.usage import Usage, collect_usage
 from lc_middleware_kit._tracebacks import error_kind
 from lc_middleware_kit.log.events import UNKNOWN_TOOL, Event, spending
@@ -56,20 +57,23 @@ class ExecutionLogMiddleware(ModelMiddleware, ToolMiddleware):
 
             def record(name: str, outcome: str, **details: Any) -> None:
                 own = _own_share(spending(spent), perf_counter() - started, inside)
-                self.log.record(request, "model_call", name, outcome, **own, **details)
+                self.log.record(request, "model_call", name, outcome, **own | details)
 
             try:
                 response = await call(request)
             except GraphBubbleUp:
                 raise
             except BaseException as error:
-                record(model_name(request.model), _failure(error), reason=error_kind(error))
+                provider = provider_of(request.model).name
+                record(
+                    model_name(request.model), _failure(error), reason=error_kind(error), provider=provider
+                )
                 raise
             replies = [message for message in response.result if isinstance(message, AIMessage)]
-            spent += map(Usage.of, replies)
-            about = replies[-1].response_metadata if replies else {}
-            name = about.get("model_name") or model_name(request.model)
-            record(name, "success", provider=about.get("model_provider"))
+            for reply in replies:
+                label_reply(reply, request.model)
+                spent.append(Usage.of(reply))
+            record((spent[-1].model if replies else None) or model_name(request.model), "success")
         if replies and replies[-1].tool_calls:
             self._remember_offered(request, replies[-1])
         return response

@@ -5,6 +5,7 @@ The `gen_ai.*` names are spelled out, since the SDK's constants for them are dep
 
 from typing import TYPE_CHECKING, Any
 
+from lc_middleware_kit._models.providers import provider_named
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.log.events import Event
 
@@ -55,7 +56,7 @@ def _attributes(event: Event, operation: str | None) -> dict[str, Any]:
     attributes: dict[str, Any] = {
         "gen_ai.operation.name": operation,
         "gen_ai.conversation.id": event.thread_id,
-        "gen_ai.provider.name": event.provider,
+        "gen_ai.provider.name": provider_named(event.provider).otel_name or event.provider,
         "lc_kit.kind": event.kind,
         "lc_kit.name": event.name,
         "lc_kit.outcome": event.outcome,

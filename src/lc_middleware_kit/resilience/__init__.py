@@ -2,10 +2,12 @@
 
 from lc_middleware_kit._models.breaker import Circuit
 from lc_middleware_kit.resilience.errors import (
+    InvalidToolCallError,
     ModelAccessError,
     ModelCallError,
     ModelRefusedError,
     ModelUnavailableError,
+    ReplyTruncatedError,
     RequestRejectedError,
     RequestTooLongError,
 )
@@ -14,11 +16,13 @@ from lc_middleware_kit.resilience.middleware import ResilienceMiddleware
 
 __all__ = [
     "Circuit",
+    "InvalidToolCallError",
     "LimitsMiddleware",
     "ModelAccessError",
     "ModelCallError",
     "ModelRefusedError",
     "ModelUnavailableError",
+    "ReplyTruncatedError",
     "RequestRejectedError",
     "RequestTooLongError",
     "ResilienceMiddleware",

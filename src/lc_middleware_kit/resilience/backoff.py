@@ -5,7 +5,7 @@ from random import Random
 
 from lc_middleware_kit._concurrency.clock import Clock
 from lc_middleware_kit._concurrency.io import IO
-from lc_middleware_kit.resilience.faults import asked_wait
+from lc_middleware_kit._models.failures import asked_wait
 
 _JITTER = 0.25
 

@@ -18,17 +18,20 @@ class ModelCallError(KitError, ModelError):
 
     Attributes:
         failures: The name of each model that was tried, and the reason why it last failed.
+        request_id: The provider's id of the request that `__cause__` comes from, if it gave one.
     """
 
     code = "model_error"
     _summary = "No model answered"
 
-    def __init__(self, failures: Sequence[tuple[str, str]]) -> None:
+    def __init__(self, failures: Sequence[tuple[str, str]], request_id: str | None = None) -> None:
         self.failures = tuple(failures)
-        self.args = (self.failures,)
+        self.request_id = request_id
+        self.args = (self.failures, request_id)
 
     def __str__(self) -> str:
-        return f"{self._summary}: {', '.join(f'{name} ({reason})' for name, reason in self.failures)}."
+        tried = ", ".join(f"{name} ({reason})" for name, reason in self.failures)
+        return f"{self._summary}: {tried}." + (f" Request id: {self.request_id}" if self.request_id else "")
 
 
 class ModelUnavailableError(ModelCallError):
@@ -64,3 +67,17 @@ class RequestTooLongError(ModelCallError, ContextOverflowError):
 
     code = "context_overflow"
     _summary = "The conversation is too long for the model"
+
+
+class ReplyTruncatedError(ModelCallError):
+    """The token limit cut off a tool call or a structured reply. No call of that reply has run."""
+
+    code = "reply_truncated"
+    _summary = "The token limit cut off a tool call or a structured reply; raise the model's max_tokens"
+
+
+class InvalidToolCallError(ModelCallError):
+    """The models wrote only malformed tool calls, and none of those has run."""
+
+    code = "invalid_tool_call"
+    _summary = "The model wrote a malformed tool call, which did not run"

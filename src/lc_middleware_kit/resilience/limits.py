@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from contextvars import ContextVar
-from dataclasses import replace
 from typing import Any, cast
 
 from langchain.agents.middleware import ModelRequest, ToolCallRequest
@@ -26,8 +25,9 @@ from lc_middleware_kit._middleware.base import (
     remembers_options,
     with_update,
 )
-from lc_middleware_kit._models.clients import declared_name, model_name
+from lc_middleware_kit._models.clients import declared_name, label_reply
 from lc_middleware_kit._models.prices import load_prices
+from lc_middleware_kit._models.providers import provider_of
 from lc_middleware_kit._models.usage import Usage, collect_usage
 from lc_middleware_kit._options import number, whole
 from lc_middleware_kit.errors import ConfigurationError, LimitReachedError
@@ -145,7 +145,8 @@ class LimitsMiddleware(ModelMiddleware, ToolMiddleware):
             outer = parent.runtime.config
             budget = self._budget(parent, outer, stored_usage(parent.state) or current_usage(parent, outer))
         if "cost" in self._counters and (name := declared_name(request.model)):
-            self._prices.cost(Usage(name, 0, 0))  # An unknown price fails before anything is spent.
+            # An unknown price fails before anything is spent.
+            self._prices.cost(Usage(name, 0, 0, provider=provider_of(request.model).name))
         if limit := budget.take(["model_calls"], needs=_SPENDING):
             self.log.record(request, "limit", limit, "reached")
             raise LimitReachedError(limit, self._maxima[limit])
@@ -212,8 +213,8 @@ class LimitsMiddleware(ModelMiddleware, ToolMiddleware):
 
 
 def _usage(request: ModelRequest[Any], reply: AIMessage) -> Usage:
-    usage = Usage.of(reply, [*filter(None, [request.system_message]), *request.messages])
-    return usage if usage.model else replace(usage, model=model_name(request.model))
+    label_reply(reply, request.model)
+    return Usage.of(reply, [*filter(None, [request.system_message]), *request.messages])
 
 
 def _maxima(

@@ -9,7 +9,6 @@ from typing import Any, TypeAlias
 from langchain.agents.middleware import ModelRequest, ToolCallRequest
 from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import RunnableBinding
-from pydantic import SecretStr
 
 from lc_middleware_kit._concurrency.clock import Clock
 from lc_middleware_kit._concurrency.io import IO
@@ -29,20 +28,21 @@ from lc_middleware_kit._middleware.base import (
     remembers_options,
 )
 from lc_middleware_kit._models.breaker import Breaker, Circuit
-from lc_middleware_kit._models.clients import NoRetryClients, load_model, model_name
+from lc_middleware_kit._models.clients import load_model, model_identity, model_name
+from lc_middleware_kit._models.failures import is_timeout
+from lc_middleware_kit._models.no_retries import NoRetryClients
 from lc_middleware_kit._options import Names, names, number, time_limit, whole
 from lc_middleware_kit._tracebacks import error_kind, error_place
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.log.store import ExecutionLog, own_or_given
 from lc_middleware_kit.resilience.backoff import Backoff
 from lc_middleware_kit.resilience.failover import Failover, Policy, Route, logger
-from lc_middleware_kit.resilience.faults import is_signal, is_timeout, may_pass
+from lc_middleware_kit.resilience.faults import is_signal, may_pass
 
 RetryOn: TypeAlias = type[Exception] | tuple[type[Exception], ...] | Callable[[Exception], bool]
 
 _MODELS_REMEMBERED = 1_000
 _SHORTEST_DEFAULT_DEADLINE = 240
-_ADDRESS_FIELDS = ("_url", "_base", "endpoint", "deployment_name", "region_name", "location")
 
 
 class ResilienceMiddleware(ModelMiddleware, ToolMiddleware):
@@ -55,9 +55,9 @@ class ResilienceMiddleware(ModelMiddleware, ToolMiddleware):
         fallback_models: The models to try, in order, when the agent's own fails.
         retry_tools: The tools that are safe to run again. No other tool is retried.
         max_retries: Retries for each model, and for each listed tool.
-        timeout: Seconds for each attempt at a model, or None for no limit.
+        timeout: The longest that a model may be silent, in seconds, or None for no limit.
         deadline: Seconds for a whole model call, with its retries and fallbacks. The default is four
-            times `timeout`, and at least 240.
+            times `timeout`, at least 240, and does not count the time in which a model streams.
         tool_timeout: Seconds for each attempt at a tool. Past it, the outcome is reported as unknown.
         retry_on: The errors for which a listed tool is retried, as classes or a function. The default
             is those that can pass.
@@ -118,7 +118,9 @@ class ResilienceMiddleware(ModelMiddleware, ToolMiddleware):
         seconds = time_limit("timeout", timeout) or math.inf
         total = time_limit("deadline", deadline) or max(4 * seconds, _SHORTEST_DEFAULT_DEADLINE)
         clients = NoRetryClients(min(seconds, total) if total < math.inf else None)
-        self._policy = Policy(self._backoff, seconds, total, clients, TimeLimiter(), self.log)
+        self._policy = Policy(
+            self._backoff, seconds, total, deadline is not None, clients, TimeLimiter(), self.log
+        )
         self._fallbacks = _loaded(fallback_models)
         self._fallback_breakers = {id(model): self._new_breaker(model) for model in self._fallbacks}
         self._breakers: LRUCache[Hashable, Breaker] = LRUCache(_MODELS_REMEMBERED)
@@ -136,14 +138,14 @@ class ResilienceMiddleware(ModelMiddleware, ToolMiddleware):
             request = request.override(messages=messages)
         if (model := as_configured(request.model)) is not request.model:
             request = request.override(model=model)
-        key = _identity(model)
+        key = model_identity(model)
         breaker = self._breakers.get(key) or self._breakers.setdefault(key, self._new_breaker(model))
         routes = [Route(model, breaker)] + [
             Route(other, self._fallback_breakers.setdefault(id(other), self._new_breaker(other)))
             for other in self._fallbacks
             if other is not model
         ]
-        return await Failover(self._policy, routes, request, call, io).response()
+        return await Failover(self._policy, key, routes, request, call, io).response()
 
     async def _around_tool(self, request: ToolCallRequest, call: CallTool, io: IO) -> ToolResult:
         asked, attempts = request.tool_call, count()
@@ -173,16 +175,6 @@ class ResilienceMiddleware(ModelMiddleware, ToolMiddleware):
 
     def _new_breaker(self, model: BaseChatModel) -> Breaker:
         return Breaker(model_name(model), self._threshold, self._cooldown, self._backoff.clock)
-
-
-def _identity(model: BaseChatModel) -> Hashable:
-    """The same for a model that is built anew for each call, and different for another endpoint or key."""
-    access = [
-        value
-        for field, value in vars(vars(model).get("bound", model)).items()
-        if type(value) is SecretStr or (type(value) is str and field.endswith(_ADDRESS_FIELDS))
-    ]
-    return type(model), model_name(model), hash(tuple(access))
 
 
 def _loaded(models: Any) -> list[BaseChatModel]:

@@ -23,8 +23,9 @@ class Prices:
         if rates := self._own.get(name) or self._own.get(name.partition("-20")[0]):
             return (usage.input_tokens * rates[0] + usage.output_tokens * rates[1]) / _MILLION
         if (cost := usage.cost()) is None:
+            tier = f" in the {usage.service_tier} tier" if usage.service_tier else ""
             raise ConfigurationError(
-                f"A cost limit needs the price of {name}, which is unknown. Install or upgrade "
+                f"A cost limit needs the price of {name}{tier}, which is unknown. Install or upgrade "
                 f'lc-middleware-kit[prices], or pass prices={{"{name}": (input, output)}}, '
                 "in dollars for a million tokens."
             )

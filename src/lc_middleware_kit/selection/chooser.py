@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from langchain.agents.middleware import ModelRequest
-from langchain_core.exceptions import ModelInvalidRequestError
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.tools import BaseTool
@@ -14,7 +13,11 @@ from langgraph.errors import GraphBubbleUp
 from lc_middleware_kit._concurrency.io import IO
 from lc_middleware_kit._concurrency.timeouts import TimeLimiter
 from lc_middleware_kit._models.clients import model_name
+from lc_middleware_kit._models.failures import reason_of
+from lc_middleware_kit._models.providers import LOWEST_TOOL_LIMIT
 from lc_middleware_kit._models.single_call import SingleCaller
+from lc_middleware_kit._models.stand_ins import StandIns
+from lc_middleware_kit._models.tool_limit import excess_tools
 from lc_middleware_kit._models.usage import Usage
 from lc_middleware_kit._tracebacks import error_kind
 from lc_middleware_kit.selection.question import Conversation, answer_form, question
@@ -23,18 +26,21 @@ from lc_middleware_kit.selection.reply import read_names
 
 _RANKER = "ranker"
 _FALLBACK_TOOLS = 30
-_OPENAI_MAX_TOOLS = 128
 
 
 @dataclass(frozen=True)
 class Choice:
-    """The chosen names, or None for every tool, and what the log says about them."""
+    """The chosen names, or None for every tool, and what the log says about them.
+
+    `worst_first` ranks the tools on offer, if they are more than some provider takes.
+    """
 
     names: list[str] | None
     by: str
     outcome: Literal["success", "skipped", "fallback"]
     reason: str | None = None
     used: Sequence[Usage] = ()
+    worst_first: Sequence[str] = ()
 
 
 @dataclass(kw_only=True)
@@ -52,6 +58,7 @@ class Chooser:
     def __post_init__(self) -> None:
         self._caller = SingleCaller(timeout=self.timeout)
         self._limiter = TimeLimiter()
+        self.stand_ins = StandIns()
 
     async def choose(
         self, request: ModelRequest[Any], candidates: Sequence[BaseTool], given: Sequence[str], io: IO
@@ -65,8 +72,12 @@ class Chooser:
         elif self.ranker_only:
             choice = await self._by_ranker(conversation, candidates, self.max_tools, io)
         else:
-            choice = await self._by_model(self.model or request.model, conversation, candidates, given, io)
-        return _within_provider_limit(choice, request, candidates)
+            model = self.stand_ins.model_for(self.model or request.model)
+            choice = await self._by_model(model, conversation, candidates, given, io)
+        if choice.names is not None or not excess_tools(request, LOWEST_TOOL_LIMIT):
+            return choice
+        ranked = (await self._by_ranker(conversation, candidates, len(candidates), io)).names
+        return replace(choice, worst_first=(ranked or [tool.name for tool in candidates])[::-1])
 
     async def _by_model(
         self,
@@ -110,8 +121,7 @@ class Chooser:
         try:
             return await self._caller.ask(model, messages, io, tools=[answer_form(menu)])
         except Exception as error:
-            is_bad_request = getattr(error, "status_code", None) in (400, 422)
-            if not is_bad_request and not isinstance(error, NotImplementedError | ModelInvalidRequestError):
+            if reason_of(error) != "invalid_request" and not isinstance(error, NotImplementedError):
                 raise
         # A model that cannot call tools can still write the names.
         return await self._caller.ask(model, messages, io)
@@ -129,15 +139,3 @@ class Chooser:
         except Exception as error:
             return Choice(None, _RANKER, "fallback", error_kind(error))
         return Choice(names, _RANKER, "success") if names else Choice(None, _RANKER, "fallback", "no_signal")
-
-
-def _within_provider_limit(
-    choice: Choice, request: ModelRequest[Any], candidates: Sequence[BaseTool]
-) -> Choice:
-    """OpenAI answers 400 to a longer list, so there "every tool" has to be the first that fit."""
-    excess = len(request.tools) + (request.response_format is not None) - _OPENAI_MAX_TOOLS
-    if choice.names is not None or excess <= 0:
-        return choice
-    if not any(base.__module__.startswith("langchain_openai") for base in type(request.model).__mro__):
-        return choice
-    return replace(choice, names=[t.name for t in candidates[:-excess]], reason=f"{choice.reason},truncated")

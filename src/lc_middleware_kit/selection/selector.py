@@ -28,6 +28,8 @@ from lc_middleware_kit._middleware.base import (
 )
 from lc_middleware_kit._models.clients import load_model
 from lc_middleware_kit._models.prices import load_prices
+from lc_middleware_kit._models.providers import provider_of
+from lc_middleware_kit._models.tool_limit import excess_tools, expendable_tools
 from lc_middleware_kit._options import Names, names, time_limit, whole
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.log.events import spending
@@ -143,7 +145,9 @@ class LoggingToolSelectorMiddleware(ModelMiddleware, ToolMiddleware):
                 tools=[tool for tool in request.tools if isinstance(tool, dict) or tool.name not in left_out],
                 messages=drop_stale_thinking(request.messages, _THINKING_KEY, prefix),
             )
-        response = await call(request)
+        worst_first = selection.get("worst_first") or (selection["chosen"] or [])[::-1]
+        with expendable_tools(worst_first), self._chooser.stand_ins.listening():
+            response = await call(request)
 
         if prefix:
             stamp_thinking(response.result, _THINKING_KEY, prefix)
@@ -177,18 +181,26 @@ class LoggingToolSelectorMiddleware(ModelMiddleware, ToolMiddleware):
         started = perf_counter()
         given = list(filterfalse(set(candidates).__contains__, tools))
         choice = await self._chooser.choose(request, [tools[name] for name in candidates], given, io)
-        left_out = _left_out(request, choice.names, candidates)
+        reason, worst_first = (
+            choice.reason,
+            [n for n in choice.worst_first if n not in _forced(request.tool_choice)],
+        )
+        selection = new_selection(turn, choice.names, candidates)
+        if worst_first and (excess := excess_tools(request, provider_of(request.model).max_tools)):
+            selection["chosen"], reason = worst_first[excess:][::-1], f"{reason},truncated"
+        elif worst_first:
+            selection["worst_first"] = worst_first
+        left_out = _left_out(request, selection["chosen"], candidates)
         self.log.record(
             request,
             "selection",
             choice.by,
             choice.outcome,
-            reason=choice.reason,
+            reason=reason,
             tools=tuple(name for name in tools if name not in left_out),
             duration=perf_counter() - started,
             **spending(choice.used),
         )
-        selection = new_selection(turn, choice.names, candidates)
         if info:
             self._by_step.put(info.task_id, selection)
         return selection

@@ -21,6 +21,9 @@ class Selection(TypedDict):
     size: int  # and their number.
     prefix: str | None  # Names the tool list for thinking blocks. None until a tool is first left out.
     refuse: list[str]  # Tools that were left out and that the latest reply calls.
+    worst_first: NotRequired[
+        list[str]
+    ]  # With every tool on offer, what a model that takes fewer goes without.
 
 
 class SelectorState(AgentState[Any]):

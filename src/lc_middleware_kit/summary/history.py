@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, TypedDict
+from typing import Literal, NotRequired, TypeAlias, TypedDict
 
 from langchain_core.messages import AnyMessage, HumanMessage, ToolMessage
+from xxhash import xxh3_64_hexdigest
 
 from lc_middleware_kit._messages.open_calls import close_open_calls, open_calls
 from lc_middleware_kit._messages.thinking import checksum, drop_stale_thinking, drop_thinking
@@ -29,7 +30,19 @@ class Summary(TypedDict):
     text: str
     placeholders: list[str]  # Those that the text leaves out.
     through: str  # The id of the last message that it stands for.
+    checksum: NotRequired[str]  # Of the messages that it stands for, to notice an edit.
     request: str | None  # The id of a message among those that is still sent: the unfinished turn's.
+
+
+def checksum_through(last_id: str, messages: Iterable[AnyMessage]) -> str:
+    """Names the text of the messages up to one. System messages are never summarised, and may change."""
+    texts = []
+    for message in messages:
+        if message.type != "system":
+            texts.append(message.content if isinstance(message.content, str) else message.text)
+        if message.id == last_id:
+            break
+    return xxh3_64_hexdigest("\0".join(texts).encode("utf-16-le", "surrogatepass"))
 
 
 @dataclass(frozen=True)
@@ -43,11 +56,17 @@ class History:
     """Names what precedes the recent messages, for thinking blocks. None if never summarised."""
 
     @classmethod
-    def of(cls, messages: list[AnyMessage], summary: Summary | None) -> "History":
+    def of(
+        cls, messages: list[AnyMessage], summary: Summary | None, stored: Iterable[AnyMessage]
+    ) -> "History":
+        """`stored` is the history in graph state, which outer layers have not changed."""
         if summary is None:
             return cls(messages, None, 0, None)
         name = checksum(summary["through"] + summary["text"])
-        for start in range(len(messages), 0, -1):
+        is_edited = "checksum" in summary and summary["checksum"] != checksum_through(
+            summary["through"], stored
+        )
+        for start in () if is_edited else range(len(messages), 0, -1):
             if messages[start - 1].id == summary["through"]:
                 # Results that an outer layer made up go with their call.
                 while start < len(messages) and messages[start].type == "tool":

@@ -6,7 +6,6 @@ from typing import Annotated, Any, NamedTuple, NotRequired
 
 from langchain.agents.middleware import AgentState, ModelRequest, ModelResponse
 from langchain.agents.middleware.types import PrivateStateAttr
-from langchain_core.exceptions import ContextOverflowError
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AnyMessage
 from langgraph.errors import GraphBubbleUp
@@ -26,6 +25,7 @@ from lc_middleware_kit._middleware.base import (
     with_update,
 )
 from lc_middleware_kit._models.clients import load_model, model_name
+from lc_middleware_kit._models.failures import reason_of
 from lc_middleware_kit._models.prices import load_prices
 from lc_middleware_kit._models.usage import collect_usage
 from lc_middleware_kit._options import time_limit, whole
@@ -33,7 +33,7 @@ from lc_middleware_kit._tracebacks import error_kind
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.log.events import spending
 from lc_middleware_kit.log.store import ExecutionLog, own_or_given
-from lc_middleware_kit.summary.history import THINKING_KEY, VERSION, History, Keep, Summary
+from lc_middleware_kit.summary.history import THINKING_KEY, VERSION, History, Keep, Summary, checksum_through
 from lc_middleware_kit.summary.writer import Writer, forgotten_placeholders, transcribe
 
 _KEY = "lc_kit_summary"
@@ -91,16 +91,18 @@ class SummaryMiddleware(ModelMiddleware):
         self._counted: LRUCache[tuple[str | None, str | None], _Count] = LRUCache(_THREADS_REMEMBERED)
         self._failed: LRUCache[tuple[str | None, str | None], bool] = LRUCache(_THREADS_REMEMBERED)
         # State is written only when a step ends. This carries a summary over a failure or a pause.
-        self._unsaved: LRUCache[str | None, tuple[Summary, int]] = LRUCache(_THREADS_REMEMBERED)
+        self._unsaved: LRUCache[str | None, Summary] = LRUCache(_THREADS_REMEMBERED)
 
     async def _around_model(self, request: ModelRequest[Any], call: CallModel, io: IO) -> ModelResult:
-        thread, stored = thread_id(request), read_state(request.state, _KEY, VERSION)
-        history = self._with_unsaved(thread, History.of(request.messages, stored))
+        stored = read_state(request.state, _KEY, VERSION)
+        history = self._with_unsaved(request, History.of(request.messages, stored, request.state["messages"]))
         if (cut := self._due(request, history)) is not None:
             history = await self._summarise(request, history, cut, "summarize_at", io)
         try:
-            response = await _send(request, history, call)
-        except ContextOverflowError:
+            response = await self._send(request, history, call)
+        except Exception as error:
+            if reason_of(error) != "context_overflow":
+                raise
             # Even the newest tool results may go now. What the user has just said never does.
             is_result = bool(request.messages) and request.messages[-1].type == "tool"
             cut = len(request.messages) if is_result else history.cut(("messages", 1))
@@ -108,14 +110,24 @@ class SummaryMiddleware(ModelMiddleware):
             if shorter is history:
                 raise
             history = shorter
-            response = await _send(request, history, call)
+            response = await self._send(request, history, call)
         return with_update(response, {} if history.summary in (None, stored) else {_KEY: history.summary})
 
-    def _with_unsaved(self, thread: str | None, history: History) -> History:
-        if (unsaved := self._unsaved.get(thread)) is None:
+    async def _send(
+        self, request: ModelRequest[Any], history: History, call: CallModel
+    ) -> ModelResponse[Any]:
+        with self._writer.stand_ins.listening():
+            if history.prefix is None:
+                return await call(request)
+            response = await call(request.override(messages=history.to_send()))
+        stamp_thinking(response.result, THINKING_KEY, history.prefix)
+        return response
+
+    def _with_unsaved(self, request: ModelRequest[Any], history: History) -> History:
+        if (unsaved := self._unsaved.get(thread := thread_id(request))) is None:
             return history
-        later = History.of(history.messages, unsaved[0])
-        if later.start > history.start and _fingerprint(later) == unsaved[1]:
+        later = History.of(history.messages, unsaved, request.state["messages"])
+        if later.start > history.start:
             return later
         self._unsaved.discard(thread)
         return history
@@ -168,12 +180,13 @@ class SummaryMiddleware(ModelMiddleware):
             text=text,
             placeholders=await io.offload(forgotten_placeholders, known, old, text),
             through=through,
+            checksum=checksum_through(through, state["messages"]),
             # In a long tool loop the cut passes the user's request, whose exact words still matter.
             request=asked if any(message.id == asked for message in history.messages[:cut]) else None,
         )
-        shorter = History.of(history.messages, summary)
+        shorter = History.of(history.messages, summary, state["messages"])
         if thread is not None:
-            self._unsaved.put(thread, (summary, _fingerprint(shorter)))
+            self._unsaved.put(thread, summary)
         return shorter
 
     async def _write(
@@ -192,19 +205,6 @@ class SummaryMiddleware(ModelMiddleware):
         details = {"reason": reason, "duration": perf_counter() - started, **spending(spent)}
         self.log.record(request, "summary", name, "error" if text is None else "success", **details)
         return text
-
-
-async def _send(request: ModelRequest[Any], history: History, call: CallModel) -> ModelResponse[Any]:
-    if history.prefix is None:
-        return await call(request)
-    response = await call(request.override(messages=history.to_send()))
-    stamp_thinking(response.result, THINKING_KEY, history.prefix)
-    return response
-
-
-def _fingerprint(history: History) -> int:
-    """Tells what was summarised from a later history that uses the same ids."""
-    return hash(tuple(message.text for message in history.messages[: history.start]))
 
 
 def _checked(keep: object, summarize_at: int) -> Keep:

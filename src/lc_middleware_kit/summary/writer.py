@@ -3,15 +3,18 @@
 import re
 from collections.abc import Sequence
 
-from langchain_core.exceptions import ContextOverflowError
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AnyMessage, HumanMessage, SystemMessage
 
 from lc_middleware_kit._concurrency.io import IO
-from lc_middleware_kit._messages.finish_reasons import finish_reasons, is_refusal
+from lc_middleware_kit._messages.finish_reasons import finish_reasons, is_refusal, is_truncated
 from lc_middleware_kit._messages.tokens import count_text, readable
+from lc_middleware_kit._models.failures import reason_of
+from lc_middleware_kit._models.providers import profile_of
 from lc_middleware_kit._models.single_call import SingleCaller
+from lc_middleware_kit._models.stand_ins import StandIns
 from lc_middleware_kit._placeholders import PLACEHOLDER
+from lc_middleware_kit._text import well_formed
 from lc_middleware_kit.errors import KitError
 
 _INSTRUCTIONS = """\
@@ -29,9 +32,9 @@ _MAX_MESSAGE_CHARACTERS = 2_000_000
 _MAX_PLACEHOLDERS = 200
 _SMALLEST_PART = 500
 _OVERLAP = 100  # Characters that two parts share, so that a cut never destroys a placeholder or a number.
-_UNFINISHED = frozenset(
-    {"max_tokens", "length", "incomplete", "context_exceeded", "model_context_window_exceeded", "safety"}
-)
+_THOUGHT = re.compile(r"\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
+# Some chat templates open the thought themselves, so that a reply has only its end.
+_OPENED_THOUGHT = re.compile(r".*?(?:\A|\n)</think>\n", re.DOTALL)
 # A surname and a given name stand side by side, and are of use only as a pair.
 _PLACEHOLDERS = re.compile(f"(?:{PLACEHOLDER.pattern})+")
 _OUR_TAGS = re.compile(r"<(?=\s*/?\s*(?:conversation|summary_so_far))", re.IGNORECASE)
@@ -47,9 +50,10 @@ class Writer:
     """Folds a transcript into a summary, a part at a time."""
 
     def __init__(self, model: BaseChatModel, timeout: float | None, part_tokens: int) -> None:
+        self.stand_ins = StandIns()
         self._model = model
         self._caller = SingleCaller(timeout=timeout)
-        window = (getattr(model, "profile", None) or {}).get("max_input_tokens")
+        window = profile_of(model).get("max_input_tokens")
         self._part_tokens = min(window // 2, 2 * part_tokens) if window else part_tokens
 
     async def write(self, summary: str, transcript: str, io: IO) -> str:
@@ -58,9 +62,9 @@ class Writer:
             part = _first_part(transcript, done, tokens)
             try:
                 summary = await self._fold(summary, transcript[max(0, done - _OVERLAP) : done] + part, io)
-            except ContextOverflowError:
+            except Exception as error:
                 tokens = count_text(part) // 2
-                if tokens < _SMALLEST_PART:
+                if reason_of(error) != "context_overflow" or tokens < _SMALLEST_PART:
                     raise
             else:
                 done += len(part)
@@ -70,12 +74,19 @@ class Writer:
         summary, part = (_OUR_TAGS.sub("&lt;", text) for text in (summary, part))
         so_far = f"<summary_so_far>\n{summary}\n</summary_so_far>\n\n" if summary else ""
         task = f"{so_far}<conversation>\n{part}\n</conversation>\n\nWrite the summary."
-        messages = [SystemMessage(_INSTRUCTIONS), HumanMessage(task)]
-        reply = await self._caller.ask(self._model, messages, io)
-        text = reply.text.rpartition("</think>")[2].strip()
-        if not text or is_refusal(reply) or finish_reasons(reply) & _UNFINISHED:
+        messages = [SystemMessage(_INSTRUCTIONS), HumanMessage(well_formed(task))]
+        reply = await self._caller.ask(self.stand_ins.model_for(self._model), messages, io)
+        text = _without_thought(well_formed(reply.text), task)
+        is_unfinished = is_truncated(reply) or not finish_reasons(reply).isdisjoint(("incomplete", "error"))
+        if not text or is_refusal(reply) or is_unfinished:
             raise UnusableSummaryError
         return text
+
+
+def _without_thought(reply: str, task: str) -> str:
+    """Drop only a leading thought: a summary may mention the tags."""
+    thought = _THOUGHT.match(reply) or ("</think>" not in task and _OPENED_THOUGHT.match(f"{reply}\n"))
+    return (reply[thought.end() :] if thought else reply).strip()
 
 
 def transcribe(messages: Sequence[AnyMessage]) -> str:
