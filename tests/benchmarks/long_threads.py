@@ -23,16 +23,18 @@ GIVEN_NAMES = ["太郎", "花子", "健一", "美咲", "翔太", "陽子", "大�
 
 
 def customers(number):
-    rows = (
-        f"{n},{SURNAMES[n % 11]} {GIVEN_NAMES[n % 7]},user{n}@example.co.jp,090-{3000 + n // 10_000}-{n % 10_000:04}"
-        for n in range(number)
-    )
-    return "\n".join(["id,氏名,メール,電話番号", *rows])
+    def row(n):
+        phone = f"090-{3000 + n // 10_000}-{n % 10_000:04}"
+        return f"{n},{SURNAMES[n % 11]} {GIVEN_NAMES[n % 7]},user{n}@example.co.jp,{phone}"
+
+    return "\n".join(["id,氏名,メール,電話番号", *map(row, range(number))])
 
 
 def pair(model, result, open_saver):
     tools = [tool("read_email", "読む", result)]
-    guarded = create_agent(model, tools, middleware=[kit.PIIGuardMiddleware(key=KEY)], checkpointer=open_saver())
+    guarded = create_agent(
+        model, tools, middleware=[kit.PIIGuardMiddleware(key=KEY)], checkpointer=open_saver()
+    )
     return {"bare": create_agent(model, tools, checkpointer=open_saver()), "kit": kit.protect(guarded)}
 
 

@@ -16,6 +16,7 @@ from xxhash import xxh3_64_intdigest
 from lc_middleware_kit._placeholders import CODE, code_from, placeholder
 from lc_middleware_kit.detection import Finding, KnownValues
 from lc_middleware_kit.masking.keys import Keyring
+from lc_middleware_kit.masking.long_texts import LONG_TEXT, LongTextCache
 
 if TYPE_CHECKING:
     from langchain_core.messages import BaseMessage
@@ -44,7 +45,8 @@ class Vault:
         self.scope = scope.encode(errors="surrogatepass")
         self.types: frozenset[str] = frozenset()
         self.batches: set[str] = set()
-        self.restored_texts: dict[str, str] = {}
+        self.restored_texts: LongTextCache[str] = LongTextCache()
+        self._long_hashes: LongTextCache[int] = LongTextCache()
         self.restored_messages: dict[tuple[str | None, int], BaseMessage] = {}
         self._by_code: dict[str, Entry | None] = {}
         self._by_value: dict[tuple[str, str], Entry] = {}
@@ -62,6 +64,11 @@ class Vault:
 
     def __contains__(self, value: str) -> bool:
         return (value, "") in self._by_value
+
+    @property
+    def weight(self) -> int:
+        """About how much memory it takes, in values."""
+        return len(self._by_code) + len(self._clean) // 4 + self._long_hashes.characters // 50
 
     @property
     def is_slow_to_search(self) -> bool:
@@ -169,7 +176,7 @@ class Vault:
                     (self._clean if part == "clean" else self._originals).update(rows)
 
     def _hash(self, text: str) -> int:
-        return xxh3_64_intdigest(text.encode(errors="surrogatepass"))
+        return _hash(text) if len(text) < LONG_TEXT else self._long_hashes.get(text, _hash)
 
     def _index(self, entry: Entry) -> None:
         code, pii_type, value, python_type = entry
@@ -183,6 +190,10 @@ class Vault:
     def _code(self, pii_type: str, value: str, python_type: str, attempt: int) -> str:
         text = f"\0{pii_type}{python_type}\0{attempt}\0{value}"
         return code_from(self.keyring.digest(self.scope + text.encode(errors="surrogatepass")))
+
+
+def _hash(text: str) -> int:
+    return xxh3_64_intdigest(text.encode(errors="surrogatepass"))
 
 
 def as_batch(rows_by_part: dict[str, list[Any]]) -> bytes:

@@ -1,6 +1,7 @@
 """The middleware that keeps personal data away from models."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import takewhile
 from typing import Annotated, Any, Literal, NotRequired, Self, cast
@@ -41,7 +42,7 @@ from lc_middleware_kit.masking.vault import Vault
 from lc_middleware_kit.privacy import unprotected
 from lc_middleware_kit.privacy.migration import STATE_KEY
 from lc_middleware_kit.privacy.replies import checked_response
-from lc_middleware_kit.privacy.request_check import checking_requests
+from lc_middleware_kit.privacy.request_check import checking_requests, is_checked
 from lc_middleware_kit.privacy.requests import MaskedRequest, RequestMasker
 from lc_middleware_kit.privacy.scoped_vault import ScopedVault
 from lc_middleware_kit.privacy.session import RunState, Session, messages_of
@@ -161,10 +162,8 @@ class PIIGuardMiddleware(ModelMiddleware, ToolMiddleware):
     ) -> Session:
         """A session in a new run, with the vault of the thread that `config` names."""
         thread = _thread_of(config)
-        store = None if saver is None else VaultStore(saver, str(thread), namespace)
-        vault = (
-            await store.open(self.keyring, self._vaults, io) if store else Vault(self.keyring, thread or "")
-        )
+        store = None if saver is None else VaultStore(saver, str(thread), namespace, self._vaults)
+        vault = await store.open(self.keyring, io) if store else Vault(self.keyring, thread or "")
         return Session(self._policy, self.log, RunState(vault, store), False, thread)
 
     async def _session(self, config: RunnableConfig, state: Any, io: IO) -> Session:
@@ -215,15 +214,17 @@ class PIIGuardMiddleware(ModelMiddleware, ToolMiddleware):
     async def _around_model(self, request: ModelRequest[Any], call: CallModel, io: IO) -> ModelResult:
         config = get_config()
         session = await self._session(config, request.state, io)
+        is_in_masked_node = is_checked(session, config)  # That scrubs the reply, and checks requests.
         if self.apply_to_output and not session.is_enclosed:  # Nothing would mask the tokens as they leave.
             config = {**config, "tags": [*config.get("tags", []), TAG_NOSTREAM]}
         masker = RequestMasker(session)
         masked = await masker.masked(request, io)
         if (closed := close_open_calls(masked.messages)) is not masked.messages:
             masked = cast("MaskedRequest", masked.override(messages=closed))
-        with checking_requests(session, config, request.state):
+        with nullcontext() if is_in_masked_node else checking_requests(session, config, request.state):
             response = await checked_response(session, masked, call, io, mask_output=self.apply_to_output)
-        response = replace(response, result=await session.ascrub(response.result, "middleware", io))
+        if not is_in_masked_node:
+            response = replace(response, result=await session.ascrub(response.result, "middleware", io))
         await session.save(
             io, is_at_rest=not any(getattr(m, "tool_calls", None) for m in response.result[-1:])
         )
@@ -245,9 +246,10 @@ class PIIGuardMiddleware(ModelMiddleware, ToolMiddleware):
         except GraphInterrupt:
             await session.save(io, is_at_rest=True)
             raise
-        result = await session.ascrub(result, "middleware", io)
-        await session.save(io)
-        return cast("ToolResult", result)
+        if not is_checked(session, request.runtime.config):
+            result = await session.ascrub(result, "middleware", io)
+            await session.save(io)
+        return result
 
     def _access(self, name: str, tool: BaseTool | None) -> Access:
         if tool is not None and delegates(tool) and name not in self._revealed:

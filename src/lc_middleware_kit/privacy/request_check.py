@@ -25,8 +25,9 @@ class RequestCheck(BaseCallbackHandler):
     raise_error = True
     run_inline = True
 
-    def __init__(self, session: Session, history: Sequence[Any]) -> None:
+    def __init__(self, session: Session, history: Sequence[Any], node: str | None) -> None:
         self.session = session
+        self.node = node
         self._history = history
 
     @property
@@ -67,7 +68,7 @@ def checking_requests(session: Session, config: RunnableConfig, state: Any) -> I
     """Have every model that is called with `config`, or inherits it, checked."""
     callbacks = config.get("callbacks")
     manager = callbacks.copy() if isinstance(callbacks, BaseCallbackManager) else BaseCallbackManager([])
-    check = RequestCheck(session, messages_of(state))
+    check = RequestCheck(session, messages_of(state), _node_of(config))
     # A subagent's guard takes over from its parent's, as it may allow other values.
     for handlers in (manager.handlers, manager.inheritable_handlers):
         handlers[:] = [check, *(handler for handler in handlers if not isinstance(handler, RequestCheck))]
@@ -78,6 +79,19 @@ def checking_requests(session: Session, config: RunnableConfig, state: Any) -> I
     except UnmaskedRequestError as error:
         error.layers = _layers_on_the_way(error)
         raise
+
+
+def is_checked(session: Session, config: RunnableConfig) -> bool:
+    """Whether `config` is that of a node whose requests are being checked under this session's policy."""
+    return any(
+        isinstance(check, RequestCheck)
+        and (check.session.policy, check.node) == (session.policy, _node_of(config))
+        for check in getattr(config.get("callbacks"), "handlers", ())
+    )
+
+
+def _node_of(config: RunnableConfig) -> str | None:
+    return config.get("configurable", {}).get("checkpoint_ns")
 
 
 def _layers_on_the_way(error: Exception) -> list[str]:

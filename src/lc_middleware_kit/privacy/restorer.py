@@ -13,6 +13,7 @@ from langchain_core.messages import BaseMessage
 
 from lc_middleware_kit._text import Edit, splice
 from lc_middleware_kit.masking.links import Link, TrustedHosts, encoded, links_in
+from lc_middleware_kit.masking.long_texts import LONG_TEXT
 from lc_middleware_kit.masking.masker import NEEDS_ESCAPE
 from lc_middleware_kit.masking.vault import Vault
 from lc_middleware_kit.privacy.rewriter import Rewriter, strings_in
@@ -26,7 +27,6 @@ _PARSERS: MappingProxyType[str, Callable[[str], Any]] = MappingProxyType(
         "datetime": datetime.fromisoformat,
     }
 )
-_LONG_TEXT = 10_000
 _JSON_STRING = re.compile(r'[{\[,:]\s*"((?:[^"\\\n]|\\.)*+)')
 _JSON_START = re.compile(r'[{\[]\s*"')
 
@@ -45,15 +45,13 @@ class Restorer:
 
     def text(self, text: str) -> str:
         """The text with its values back. The same object, if it had no placeholder."""
-        is_kept = len(text) > _LONG_TEXT and not self.is_reviewed
-        if is_kept and (known := self.vault.restored_texts.get(text)):
-            return known
-        if not (edits := self.edits(text)):
-            return text
-        restored = self.vault.original(text) or splice(text, edits)
-        if is_kept:
-            self.vault.restored_texts[text] = restored
-        return restored
+        if len(text) < LONG_TEXT or self.is_reviewed:
+            return self._restored(text)
+        restored = self.vault.restored_texts.get(text, self._restored)
+        return text if len(restored) == len(text) and restored == text else restored
+
+    def _restored(self, text: str) -> str:
+        return (self.vault.original(text) or splice(text, edits)) if (edits := self.edits(text)) else text
 
     def strings(self, value: Any) -> Any:
         """Any data, with its values back as text."""

@@ -33,12 +33,11 @@ class VaultStore:
     saver: Saver
     thread_id: str
     graph_namespace: str
+    open_vaults: LRUCache[str, Vault]
 
-    async def open(self, keyring: Keyring, cache: LRUCache[str, Vault], io: IO) -> Vault:
-        """The vault, from `cache` if it is there, with what other workers have added since."""
-        ledger = self._ledger(io)
-        batches, key = await ledger.peek(), f"{self.thread_id} {ledger.namespace}"
-        vault = cache.get(key)
+    async def open(self, keyring: Keyring, io: IO) -> Vault:
+        """The vault, from memory if it is still open, with what other workers have added since."""
+        batches, vault = await self._ledger(io).peek(), self.open_vaults.get(self._key(io))
         if vault is None or not batches or not vault.batches <= batches.keys():  # The thread may be deleted.
             vault = Vault(keyring, self.thread_id)
         if not batches:
@@ -49,7 +48,7 @@ class VaultStore:
                 await io.offload(load_version_1, vault, saved)
         for batch_id in batches.keys() - vault.batches:
             await self._load(vault, batch_id, batches[batch_id], io)
-        cache.put(key, vault, weight=max(len(vault), _LIGHTEST_VAULT))
+        self._keep_open(vault, io)
         return vault
 
     async def save(self, vault: Vault, io: IO) -> None:
@@ -62,6 +61,13 @@ class VaultStore:
                 await self._ledger(io).create()
             await self._write(vault, batch_id, batch, io)
             vault.mark_saved(batch_id, rows)
+            self._keep_open(vault, io)
+
+    def _keep_open(self, vault: Vault, io: IO) -> None:
+        self.open_vaults.put(self._key(io), vault, weight=max(vault.weight, _LIGHTEST_VAULT))
+
+    def _key(self, io: IO) -> str:
+        return f"{self._ledger(io).namespace} {self.thread_id}"
 
     async def _load(self, vault: Vault, batch_id: str, sealed: str, io: IO) -> None:
         if not sealed and not (sealed := (await self._ledger(io, batch_id).peek()).get(batch_id, "")):
