@@ -1,6 +1,7 @@
 """Find values that are already known to be personal, wherever they come back."""
 
 from collections.abc import Iterator
+from itertools import compress, count
 
 from lc_middleware_kit.detection._finding import PII_TYPES, Finding, Span
 from lc_middleware_kit.detection._folding import Folded
@@ -9,7 +10,7 @@ from lc_middleware_kit.detection._pattern import HIRAGANA, KANJI, KATAKANA, any_
 from lc_middleware_kit.detection._placeholders import hide
 
 _FEW = 64  # up to here, one `str.find` per value beats one look-up per character
-_PREFIX = 2
+_PREFIX = 4
 _LONG_NUMBER = pattern(r"\+?(?:[-. ()]{0,2}[0-9]){7,19}")
 _DIGIT_GROUPS = pattern(r"[0-9](?:[-. ()の]{0,3}+[0-9]){6,}+")
 _DIGITS = pattern("[0-9]+")
@@ -30,6 +31,7 @@ class KnownValues:
     def __init__(self) -> None:
         self._types: dict[str, str] = {}
         self._lengths: dict[str, set[int]] = {}  # by a value's first characters
+        self._prefix_lengths: dict[str, set[int]] = {}  # by a value's first character
         self._numbers: dict[str, str] = {}
         self._type_names: tuple[str, ...] = PII_TYPES
 
@@ -42,6 +44,7 @@ class KnownValues:
             self._type_names += (type,)
         self._types.setdefault(key, type)
         self._lengths.setdefault(key[:_PREFIX], set()).add(len(key))
+        self._prefix_lengths.setdefault(key[0], set()).add(min(len(key), _PREFIX))
         if type != "date_of_birth" and _LONG_NUMBER.fullmatch(key):
             self._numbers.setdefault("".join(_DIGITS.findall(key)), type)
 
@@ -71,12 +74,11 @@ class KnownValues:
                     yield start, start + len(value)
                     start = text.find(value, start + 1)
             return
-        for start, character in enumerate(text):
-            if character in self._types:
-                yield start, start + 1
-            for length in self._lengths.get(text[start : start + _PREFIX], ()):
-                if start + length <= len(text) and text[start : start + length] in self._types:
-                    yield start, start + length
+        for start in compress(count(), map(self._prefix_lengths.__contains__, text)):
+            for prefix in self._prefix_lengths[text[start]]:
+                for length in self._lengths.get(text[start : start + prefix], ()):
+                    if start + length <= len(text) and text[start : start + length] in self._types:
+                        yield start, start + length
 
     def _regrouped_numbers(self, text: str) -> Iterator[tuple[Span, str]]:
         for run in _DIGIT_GROUPS.finditer(text):
