@@ -46,6 +46,8 @@ nav:
       - controller.md
   - Middleware:
       - middleware/guard.md
+      - middleware/placeholders.md
+      - middleware/attachments.md
       - detection.md
       - middleware/approval.md
       - middleware/summary.md
@@ -54,6 +56,9 @@ nav:
       - middleware/selector.md
       - middleware/ranker.md
       - middleware/log.md
+  - Outside an agent:
+      - outside-an-agent.md
+      - command.md
   - Guides:
       - guides/examples.md
       - guides/production.md
