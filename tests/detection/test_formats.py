@@ -194,3 +194,14 @@ def test_a_column_meets_recognizers_cell_by_cell():
 def test_a_column_holds_text(values):
     with pytest.raises(TypeError, match="sequence of str"):
         Scanner().scan_column(values)
+
+
+def test_a_long_table_is_read_as_a_short_one():
+    header = "氏名,x,住所,y,書類種別,書類番号,備考,会社名,金額\n"
+    row = (
+        "⟦person_name:鵤 奏介⟧,⟦postal_code:277-0031⟧,⟦address:柏市西町7-2⟧,⟦address:青葉ハイツ203⟧,"
+        "運転免許証,⟦drivers_license:341135866820⟧,"
+        "⟦person_name:田中⟧さんへ ⟦phone_number:090-3847-2915⟧,松井,2480000\n"
+    )
+    for copies in (2, 100):
+        assert rescan(header + row * copies) == header + row * copies

@@ -11,6 +11,7 @@ FRAGMENTS = """
     〒 の ー 一 〇 ㍻ ㈱ № 生年月日 年 月 日 生まれ 氏名 電話 口座 保険証 記号 番号 住所
     090 1234 5678 03 1 +81 + ( ) - . , : " ' | @ example.jp a \\ \\u \\n \\u7530 \\ud842
     %E7%94%B0 % %4 &amp; &#30000; &# ; <tr> <td> [ ], EMAIL_K7Q2MX \u200b \ud800 İ 𠮷
+    { } [ ] = ; name password PIN LINE ID N: ADR: 品川 300 あ 12-34 114.160.22.9 ... --- dtype: ドット
 """
 PIECES = st.sampled_from([*FRAGMENTS.split(), " ", "\n", "\t", "　"]) | st.text(max_size=2)
 AWKWARD = st.lists(PIECES, max_size=30).map("".join)
@@ -71,6 +72,26 @@ def assert_well_formed(text, findings):
 @given(AWKWARD, st.none() | AWKWARD)
 def test_any_text_gives_sorted_disjoint_spans(text, label):
     assert_well_formed(text, Scanner().scan(text, label=label))
+
+
+HEADERS = st.sampled_from(["氏名", "name", "住所", "city", "tel", "birth_day", "password", "x", ""])
+
+
+@given(st.lists(AWKWARD, max_size=5), HEADERS)
+def test_any_column_gives_spans_within_each_value(values, label):
+    for value, findings in zip(values, Scanner().scan_column(values, label=label), strict=True):
+        assert_well_formed(value, findings)
+
+
+@given(
+    st.lists(HEADERS, min_size=1, max_size=4),
+    st.lists(st.lists(PIECES, max_size=8).map("".join), max_size=4),
+    st.sampled_from([",", "\t", " | ", " ", "  "]),
+    st.sampled_from([1, 40]),
+)
+def test_any_table_gives_sorted_disjoint_spans(header, row, delimiter, copies):
+    text = "\n".join(map(delimiter.join, [header, *[row] * copies]))
+    assert_well_formed(text, scan(text))
 
 
 @given(AWKWARD, st.lists(PIECES, max_size=5))

@@ -97,9 +97,11 @@ def _by_gutters(lines: Iterator[_Line], measure: Callable[[str], int]) -> list[R
     for start, line, written in lines:
         words = _places(written, measure)
         ink = inked | sum(_bits(*word) for word in words)
+        if not words:
+            break
         if not placed:
             names, length = _names(line, words), measure(written)
-        elif len(placed) == 1 and words and words[-1][1] < names[0][0]:  # pandas names its index there
+        elif len(placed) == 1 and words[-1][1] < names[0][0]:  # pandas names its index there
             names, has_index = _names(line, words) + names, True
         elif measure(written) == length:
             inked, even = ink, even + 1

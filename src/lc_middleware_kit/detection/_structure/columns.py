@@ -131,7 +131,8 @@ def _numbers(label: Label, values: list[str]) -> Typed:
     [(verdict, count)] = verdicts.most_common(1)
     if verdict and 4 * count >= 3 * len(values):
         return Typed((verdict[0], DIRECT), verdict[1])
-    return Typed((VAGUE, DIRECT) if not label[0] and not verdict and count > 3 else label)
+    are_ids = not label[0] and not verdict and count > 3 and len(grouped[0].replace("-", "")) == 12
+    return Typed((VAGUE, DIRECT) if are_ids else label)
 
 
 def _names(label: Label, values: list[str]) -> Typed | None:

@@ -25,7 +25,7 @@ def _number(fewest: int, most: int, before: str = "") -> re.Pattern[str]:
 _ISO_DATE = r"(?:19|20)[0-9]{2}-[01][0-9]-[0-3][0-9]\b"
 _TIME = r"(?:[ t][0-9]{1,2}:[0-9:.]{2,15}(?:z|[-+][0-9:]{4,5})?|(?:, [0-9]{1,6}){2,4}.*| ?生(?:まれ)?)?"
 _SERIAL = r"[1-4][0-9]{4}|[0-9]{2}[01][0-9][0-3][0-9]|-?[0-9]{6,17}00|-?[0-9]{8,10}"
-_PLAIN = r"[^\n\t:;@。=<>{}\[\]\ufffc]"
+_PLAIN = r"[^\0-\x1f\":;@。=<>{}\[\]\ufffc]"
 _SENTENCE = (
     r"です|ます|ください|を|様(?!方)|御中|tel|電話|[0-9]{3}-?[0-9]{4}(?![0-9]*\Z)|0[0-9]+-[0-9]+-[0-9]{4}"
 )
@@ -67,8 +67,8 @@ SHAPES = {
     ),
     **{kind: _cell(CODES[kind]) for kind in (PIN, "social_handle", "national_id", IBAN, DIGITAL_ADDRESS)},
     "license_plate": _cell(rf"(?=.*[0-9]{{2}})(?!.*(?:{_SENTENCE}))[\w ・.-]{{4,20}}(?<=[0-9a-z])"),
-    "secret": _cell("[!-~]{4,200}"),
-    KEY: _cell("[!-~]{10,300}"),
+    "secret": _cell("[!#-~]{4,200}"),
+    KEY: _cell("[!#-~]{10,300}"),
     DIGIT_GROUP: _cell("[0-9]{1,6}"),
     BUILDING: _PIECE,
     CITY: _PIECE,
