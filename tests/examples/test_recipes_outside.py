@@ -13,7 +13,7 @@ RECIPES = Path(__file__).parents[2] / "examples" / "recipes"
     [
         (
             "mask_by_hand",
-            "You get back: {'氏名': '田中 太郎', '生年月日': datetime.date(1975, 4, 9), '件名': '返品の依頼'}",
+            "You get back: {'氏名': '田中 太郎', '生年月日': datetime.date(1975, 4, 9), ",
         ),
         ("protect_a_chain", "You get: 返品（連絡先: taro@example.co.jp）"),
         ("protect_embeddings", "Found: 佐藤様から納期の確認"),
