@@ -11,11 +11,12 @@ from lc_middleware_kit._messages.open_calls import close_open_calls
 from lc_middleware_kit._messages.thinking import drop_thinking
 
 PUBLIC = """
-    AgentResponse Approval ApprovalMiddleware ConfigurationError Event ExecutionLog ExecutionLogMiddleware
+    AgentResponse Approval ApprovalMiddleware ApprovalRecord
+    ConfigurationError Event ExecutionLog ExecutionLogMiddleware
     Finding KitError LimitReachedError LimitsMiddleware LoggingToolSelectorMiddleware PIIDetectionError
     PIIGuardMiddleware Recognizer ResilienceMiddleware StreamEvent SummaryMiddleware TextTooLongError
-    ToolRanker UnmaskedRequestError VaultKeyError aconversation
-    ainvoke_agent apending_approvals aresume_agent astream_agent
+    ToolRanker UnmaskedRequestError VaultKeyError aapproval_history aconversation
+    ainvoke_agent apending_approvals approval_history aresume_agent astream_agent
     astream_resume check_stack conversation create_email_agent create_resilient_agent
     create_tool_selector_agent detect_jp_phone detect_my_number detector email_stack invoke_agent
     pending_approvals protect resilient_stack resume_agent scan stream_agent stream_resume

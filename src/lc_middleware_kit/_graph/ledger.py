@@ -3,12 +3,14 @@
 A checkpointer keeps the first write that a task makes to a checkpoint and ignores later ones, so
 writing a token and reading it back is an atomic claim. The ledger makes such writes, one task id
 for each key, to empty checkpoints ("pages") in a namespace of its own. They go with the thread.
+Pruning keeps only the last page of each namespace, so what must last is kept on a single page.
 """
 
 import threading
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
+from uuid import uuid4
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import CheckpointMetadata, CheckpointTuple, empty_checkpoint
@@ -17,11 +19,12 @@ from langgraph.checkpoint.serde.types import SCHEDULED
 
 from lc_middleware_kit._concurrency.io import IO
 from lc_middleware_kit._graph.config import Saver
+from lc_middleware_kit.errors import ConfigurationError
 
 T = TypeVar("T")
 
-# The name carries the format's version.
-NAMESPACE = "lc_kit_ledger_v1"
+NAMESPACE_PREFIX = "lc_kit_"
+"""Begins each ledger's namespace, whose end carries its format's version."""
 # Page ids sort before those of real checkpoints, so a page is never a thread's latest checkpoint.
 _PAGE_ID = "00000000-0000-6000-8000-"
 
@@ -33,34 +36,25 @@ class Ledger:
     saver: Saver
     thread_id: str
     io: IO
-    namespace: str = NAMESPACE
+    namespace: str
 
-    async def peek(self) -> Entries:
-        """The first page's entries, without making the page."""
-        return _entries(await self._run(self.saver.get_tuple, self.saver.aget_tuple, self._address(0)))
-
-    async def read(self, page: int = 0) -> Entries:
-        """A page's entries. The page is made if it is not there."""
-        saved = await self._run(self.saver.get_tuple, self.saver.aget_tuple, self._address(page))
-        if saved is None:
-            await self.create(page)
-        return _entries(saved)
+    async def peek(self, page: int = 0) -> Entries:
+        """A page's entries. It has none until it is created."""
+        return _entries(await self._run(self.saver.get_tuple, self.saver.aget_tuple, self._address(page)))
 
     async def read_latest(self) -> tuple[int, Entries]:
         """The number and the entries of the last page."""
         saved = await self._run(self.saver.get_tuple, self.saver.aget_tuple, self._address(None))
-        if saved is None:
-            await self.create(0)
         return (int(saved.checkpoint["id"].removeprefix(_PAGE_ID)) if saved else 0), _entries(saved)
 
     async def add(self, key: str, value: Any, page: int = 0) -> None:
         """Write an entry, unless the key already has one."""
-        await self._write(page, key, self.namespace, value)
-
-    async def claim(self, key: str, value: Any, page: int = 0) -> Any:
-        """Add an entry, and return the one that came first."""
-        await self.add(key, value, page)
-        return (await self.read(page)).get(key)
+        try:
+            await self._write(page, key, self.namespace, value)
+        except Exception:
+            # MongoDB raises at the loser of a race, and a connection may drop after the write has landed.
+            if key not in await self.peek(page):
+                raise
 
     async def replace(self, key: str, value: Any, page: int = 0) -> None:
         """Write an entry that can be written again, as one on a reserved channel can."""
@@ -72,6 +66,7 @@ class Ledger:
         )
 
     async def create(self, page: int = 0) -> None:
+        """Make a page. One that is there keeps its entries."""
         checkpoint = empty_checkpoint()
         checkpoint["id"] = self._address(page)["configurable"]["checkpoint_id"]
         metadata = CheckpointMetadata(source="update", step=-1, parents={})
@@ -89,6 +84,34 @@ class Ledger:
             with vars(self.saver.stack).setdefault("lc_kit_lock", threading.Lock()):
                 return sync(*args)
         return await self.io.call(sync, twin, *args)
+
+
+async def check_claims(saver: Saver, thread_id: str, io: IO) -> None:
+    """Refuse a checkpointer that claims and leases cannot rely on. Each one is probed once."""
+    if (flaw := vars(saver).get("lc_kit_flaw")) is None:
+        flaw = vars(saver)["lc_kit_flaw"] = await _flaw(Ledger(saver, thread_id, io, "lc_kit_probe_v1"))
+    if flaw:
+        raise ConfigurationError(
+            f"{type(saver).__name__} {flaw}. Use the SQLite, PostgreSQL or MongoDB checkpointer, or accept "
+            "that risk with require_atomic_claims=False."
+        )
+
+
+async def _flaw(probe: Ledger) -> str:
+    if type(probe.saver) is InMemorySaver:
+        return ""
+    key = uuid4().hex
+    await probe.create()
+    for value in ("first", "second"):
+        await probe.add(key, value)
+    if (await probe.peek()).get(key) != "first":
+        return (
+            "does not keep the first of two writes, so claims on it are not atomic: an approved action "
+            "could run twice, and two runs could hold one thread"
+        )
+    if await probe.peek(page=1):
+        return "keeps only the checkpoint that was written last, so a late worker could erase a newer turn"
+    return ""
 
 
 def _entries(saved: CheckpointTuple | None) -> Entries:

@@ -1,13 +1,25 @@
 """Tool results: how a call ended, and the results that the kit gives in a tool's place."""
 
+from collections.abc import Sequence
 from typing import Literal, cast
 
-from langchain_core.messages import ToolCall, ToolMessage
+from langchain_core.messages import BaseMessage, ToolCall, ToolMessage
 from langgraph.types import Command
 
 from lc_middleware_kit._messages.metadata import METADATA_KEY, kit_metadata
 
-ToolOutcome = Literal["success", "error", "unknown", "invalid", "refused", "limited", "rejected", "cancelled"]
+ToolOutcome = Literal[
+    "success",
+    "error",
+    "unknown",
+    "invalid",
+    "refused",
+    "limited",
+    "rejected",
+    "cancelled",
+    "expired",
+    "waiting",
+]
 """How a call ended. The first three mean that the tool ran, or may have; the rest that it did not."""
 
 
@@ -49,5 +61,21 @@ def as_approved(call: ToolCall) -> ToolCall:
     return cast("ToolCall", {**call, METADATA_KEY: "approved"})
 
 
+def as_unasked(call: ToolCall) -> ToolCall:
+    """Tell the middleware inside that this action may run only once, and that nobody has seen it."""
+    return cast("ToolCall", {**call, METADATA_KEY: "unasked"})
+
+
 def is_approved(call: ToolCall) -> bool:
+    return call.get(METADATA_KEY) == "approved"
+
+
+def is_action(call: ToolCall) -> bool:
+    """Whether a call may run only once, approved or not."""
     return METADATA_KEY in call
+
+
+def asked_again(messages: Sequence[BaseMessage]) -> str | None:
+    """The id of the kept approval whose call the last AI message repeats, if the kit wrote that message."""
+    author = next((message for message in reversed(messages) if message.type == "ai"), None)
+    return None if author is None else kit_metadata(author).get("approval")

@@ -43,6 +43,14 @@ class ToolProxy(BaseTool):
     def problem_with(self, args: dict[str, Any]) -> str:
         return argument_problem(self.tool, args)
 
+    def real_call(self, call: ToolCall) -> ToolCall:
+        """The call with the values that its placeholders stand for, if a proxy of this tool knows them."""
+        return self.tool.real_call(call) if isinstance(self.tool, ToolProxy) else call
+
+    async def storable(self, text: str, io: IO) -> str:
+        """Text from this call that can be stored at once, before the middleware outside has seen it."""
+        return await self.tool.storable(text, io) if isinstance(self.tool, ToolProxy) else text
+
     def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
         return run_sync(self._call(input, config or {}, BLOCKING))
 

@@ -1,31 +1,81 @@
-"""Tool calls that a new message left behind."""
+"""What becomes of the tool calls and approvals that a new message leaves behind.
 
-from collections.abc import Collection
+The controller does this before it starts a turn, and the approval layer does it for direct calls.
+"""
+
+from collections.abc import Collection, Mapping
 from typing import Any
 
-from langchain_core.messages import AIMessage, ToolCall, ToolMessage
+from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, RemoveMessage, ToolCall, ToolMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.constants import TASKS
+from langgraph.graph.message import REMOVE_ALL_MESSAGES
 
 from lc_middleware_kit._graph.ledger import Ledger
+from lc_middleware_kit._messages.open_calls import close_open_calls, open_calls
 from lc_middleware_kit._messages.tool_results import outcome_unknown, tool_messages
+from lc_middleware_kit.approval.decisions import DECISIONS
 from lc_middleware_kit.approval.ids import action_id
-from lc_middleware_kit.approval.record import CANCEL, Record
+from lc_middleware_kit.approval.kept import expiry_notices
+from lc_middleware_kit.approval.record import Asked, Records
 
 # Between that step and now lie the new input and one checkpoint for each before_* hook.
 _LOOK_BACK = 50
 
 
-async def close_call(ledger: Ledger, message: AIMessage, call: ToolCall) -> tuple[ToolMessage, bool]:
-    """A result for a call that has none, and whether this cancelled its approval.
+async def settle(
+    records: Records,
+    messages: list[AnyMessage],
+    *,
+    keeps: bool,
+    is_nested: bool = False,
+    finished: Mapping[str, ToolMessage] | None = None,
+) -> list[BaseMessage]:
+    """Keep or cancel what waits, and return the update to `messages` that gives every call its result.
 
-    Cancelling is a claim like any other decision, so it cannot be reported of an action that runs.
+    Args:
+        records: The thread's actions.
+        messages: The history.
+        keeps: Approvals go on waiting.
+        is_nested: The history is a subgraph's, which has no say in the thread's other approvals.
+        finished: By action id, results that are not in the history.
     """
-    record = Record(ledger, action_id(message, call), await ledger.read())
-    if not record.was_asked:
-        return outcome_unknown(call, "was stopped before it finished"), False
-    is_cancelled = await record.claim({"type": CANCEL})
-    return record.report(call), is_cancelled
+    left = {action_id(message, call): call for _, message, call in open_calls(messages)}
+    await records.read()
+    if unrecorded := [action for action in left if action not in records]:
+        old = await records.version_1()
+        for action in unrecorded:
+            asked = Asked(call=left[action], allowed=list(DECISIONS), order="0")
+            await records.recover(action, asked, old, was_asked=False)
+    for record in records:
+        if record.outcome not in ("waiting", "expired") or (is_nested and record.id not in left):
+            continue
+        if record.is_open and record.is_kept:
+            continue
+        if record.is_open and keeps and not is_nested and record.id in left:
+            await record.keep()
+        else:
+            await record.close()
+
+    def result(message: AIMessage, call: ToolCall) -> ToolMessage:
+        action = action_id(message, call)
+        if finished and action in finished:
+            return finished[action]
+        if action in records:
+            return records[action].report(call)
+        return outcome_unknown(call, "was stopped before it finished")
+
+    closed = close_open_calls(messages, result)
+    end = len(closed)
+    while end and closed[end - 1].type == "human":
+        end -= 1
+    return _update(messages, [*closed[:end], *expiry_notices(records, closed), *closed[end:]])
+
+
+def _update(old: list[AnyMessage], new: list[AnyMessage]) -> list[BaseMessage]:
+    if all(first is second for first, second in zip(old, new, strict=False)):
+        return list(new[len(old) :])
+    return [RemoveMessage(REMOVE_ALL_MESSAGES), *new]  # The reducer cannot insert.
 
 
 async def discarded_writes(

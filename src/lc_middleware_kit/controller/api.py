@@ -4,23 +4,23 @@ from collections.abc import AsyncIterator, Iterator
 from typing import Any, Unpack
 
 from langchain_core.messages import AnyMessage
-from langgraph.types import StateSnapshot
 
-from lc_middleware_kit._concurrency.io import ASYNC, BLOCKING, IO, iterate_sync, run_sync
+from lc_middleware_kit._concurrency.io import ASYNC, BLOCKING, IO, run_sync
 from lc_middleware_kit._graph.config import Agent
 from lc_middleware_kit.approval.decisions import DecisionType
+from lc_middleware_kit.controller import approvals, background
 from lc_middleware_kit.controller.answers import Answer
-from lc_middleware_kit.controller.outcome import approvals_in
 from lc_middleware_kit.controller.recovery import as_written
-from lc_middleware_kit.controller.response import AgentResponse, Approval, StreamEvent
+from lc_middleware_kit.controller.response import AgentResponse, Approval, ApprovalRecord, StreamEvent
 from lc_middleware_kit.controller.run import Message, Run, RunOptions
 from lc_middleware_kit.controller.thread import Thread
+from lc_middleware_kit.errors import ConfigurationError
 
 
 def invoke_agent(
     agent: Agent, message: Message, thread_id: str | None = None, **options: Unpack[RunOptions]
 ) -> AgentResponse:
-    """Run one turn. A new message cancels the approvals that are still pending.
+    """Run one turn. A new message cancels the approvals that still wait, unless the agent keeps them.
 
     Args:
         agent: Any compiled agent. If it has a guard, it is protected.
@@ -41,21 +41,21 @@ async def ainvoke_agent(
     agent: Agent, message: Message, thread_id: str | None = None, **options: Unpack[RunOptions]
 ) -> AgentResponse:
     """The async twin of `invoke_agent`."""
-    return await Run.of(agent, message, thread_id, options, ASYNC).response()
+    return await background.aresponse(Run.of(agent, message, thread_id, options, ASYNC))
 
 
 def stream_agent(
     agent: Agent, message: Message, thread_id: str | None = None, **options: Unpack[RunOptions]
 ) -> Iterator[StreamEvent]:
     """Run one turn as `invoke_agent` does, and yield its text and progress, then the response."""
-    return iterate_sync(Run.of(agent, message, thread_id, options, BLOCKING).events())
+    return background.events(Run.of(agent, message, thread_id, options, BLOCKING))
 
 
 def astream_agent(
     agent: Agent, message: Message, thread_id: str | None = None, **options: Unpack[RunOptions]
 ) -> AsyncIterator[StreamEvent]:
     """The async twin of `stream_agent`."""
-    return Run.of(agent, message, thread_id, options, ASYNC).events()
+    return background.aevents(Run.of(agent, message, thread_id, options, ASYNC))
 
 
 def resume_agent(
@@ -66,6 +66,7 @@ def resume_agent(
     approval_id: str,
     reason: str | None = None,
     args: dict[str, Any] | None = None,
+    reviewer: str | None = None,
     **options: Unpack[RunOptions],
 ) -> AgentResponse:
     """Answer one approval, and carry the turn on. It is safe to repeat: the action runs at most once.
@@ -75,8 +76,9 @@ def resume_agent(
         decision: `approve`, `reject` or `edit`.
         thread_id: The conversation.
         approval_id: The `id` of the approval that the reviewer saw.
-        reason: With `reject`: why, for the model.
+        reason: Why. It goes on record, and with `reject` to the model.
         args: With `edit`: all of the arguments to run with.
+        reviewer: Who answers, for `approval_history`. No model is sent it.
         **options: `config`, `context`, `language` and `wait`.
 
     Returns:
@@ -85,9 +87,8 @@ def resume_agent(
     Raises:
         ConfigurationError: The call or the agent's set-up is wrong.
     """
-    return run_sync(
-        Run.of(agent, Answer.of(decision, approval_id, reason, args), thread_id, options, BLOCKING).response()
-    )
+    answer = Answer.of(decision, approval_id, reason, args, reviewer)
+    return run_sync(Run.of(agent, answer, thread_id, options, BLOCKING).response())
 
 
 async def aresume_agent(
@@ -98,12 +99,12 @@ async def aresume_agent(
     approval_id: str,
     reason: str | None = None,
     args: dict[str, Any] | None = None,
+    reviewer: str | None = None,
     **options: Unpack[RunOptions],
 ) -> AgentResponse:
     """The async twin of `resume_agent`."""
-    return await Run.of(
-        agent, Answer.of(decision, approval_id, reason, args), thread_id, options, ASYNC
-    ).response()
+    answer = Answer.of(decision, approval_id, reason, args, reviewer)
+    return await background.aresponse(Run.of(agent, answer, thread_id, options, ASYNC))
 
 
 def stream_resume(
@@ -114,12 +115,12 @@ def stream_resume(
     approval_id: str,
     reason: str | None = None,
     args: dict[str, Any] | None = None,
+    reviewer: str | None = None,
     **options: Unpack[RunOptions],
 ) -> Iterator[StreamEvent]:
     """Answer one approval as `resume_agent` does, and stream the rest of the turn."""
-    return iterate_sync(
-        Run.of(agent, Answer.of(decision, approval_id, reason, args), thread_id, options, BLOCKING).events()
-    )
+    answer = Answer.of(decision, approval_id, reason, args, reviewer)
+    return background.events(Run.of(agent, answer, thread_id, options, BLOCKING))
 
 
 def astream_resume(
@@ -130,20 +131,43 @@ def astream_resume(
     approval_id: str,
     reason: str | None = None,
     args: dict[str, Any] | None = None,
+    reviewer: str | None = None,
     **options: Unpack[RunOptions],
 ) -> AsyncIterator[StreamEvent]:
     """The async twin of `stream_resume`."""
-    return Run.of(agent, Answer.of(decision, approval_id, reason, args), thread_id, options, ASYNC).events()
+    answer = Answer.of(decision, approval_id, reason, args, reviewer)
+    return background.aevents(Run.of(agent, answer, thread_id, options, ASYNC))
 
 
-def pending_approvals(agent: Agent, thread_id: str) -> list[Approval]:
-    """The calls that wait for a person on a thread, with real values."""
-    return run_sync(_pending_approvals(agent, thread_id, BLOCKING))
+def pending_approvals(
+    agent: Agent, thread_id: str | None = None, *, limit: int | None = None, after: str | None = None
+) -> list[Approval]:
+    """The calls that wait for a person, oldest first, with real values.
+
+    Args:
+        agent: The agent, or one built the same way in another process.
+        thread_id: The conversation. With none, this is the inbox of every thread, which needs a `store`.
+        limit: The size of a page of the inbox. The default is 50. A shorter page is the last.
+        after: The `cursor` of the last approval on the page before.
+    """
+    return run_sync(_pending_approvals(agent, thread_id, limit, after, BLOCKING))
 
 
-async def apending_approvals(agent: Agent, thread_id: str) -> list[Approval]:
+async def apending_approvals(
+    agent: Agent, thread_id: str | None = None, *, limit: int | None = None, after: str | None = None
+) -> list[Approval]:
     """The async twin of `pending_approvals`."""
-    return await _pending_approvals(agent, thread_id, ASYNC)
+    return await _pending_approvals(agent, thread_id, limit, after, ASYNC)
+
+
+def approval_history(agent: Agent, thread_id: str) -> list[ApprovalRecord]:
+    """Each approval of a thread, oldest first: who answered what, and what came of it."""
+    return run_sync(approvals.history(Thread.of(agent, thread_id, None, BLOCKING)))
+
+
+async def aapproval_history(agent: Agent, thread_id: str) -> list[ApprovalRecord]:
+    """The async twin of `approval_history`."""
+    return await approvals.history(Thread.of(agent, thread_id, None, ASYNC))
 
 
 def conversation(agent: Agent, thread_id: str) -> list[AnyMessage]:
@@ -156,18 +180,18 @@ async def aconversation(agent: Agent, thread_id: str) -> list[AnyMessage]:
     return await _conversation(agent, thread_id, ASYNC)
 
 
-async def _pending_approvals(agent: Agent, thread_id: str, io: IO) -> list[Approval]:
-    thread, snapshot = await _read(agent, thread_id, io)
-    return approvals_in(thread, snapshot.interrupts)
+async def _pending_approvals(
+    agent: Agent, thread_id: str | None, limit: int | None, after: str | None, io: IO
+) -> list[Approval]:
+    if thread_id is None:
+        return await approvals.inbox(agent, limit, after, io)
+    if (limit, after) != (None, None):
+        raise ConfigurationError("limit and after page the inbox. One thread's approvals come all at once.")
+    return await approvals.of_thread(Thread.of(agent, thread_id, None, io))
 
 
 async def _conversation(agent: Agent, thread_id: str, io: IO) -> list[AnyMessage]:
-    thread, snapshot = await _read(agent, thread_id, io)
-    return list(thread.restore(as_written(snapshot.values.get("messages", []))))
-
-
-async def _read(agent: Agent, thread_id: str, io: IO) -> tuple[Thread, StateSnapshot]:
     thread = Thread.of(agent, thread_id, None, io)
     snapshot = await thread.snapshot()
     await thread.open()  # Second, so that the vault is no older than what it restores.
-    return thread, snapshot
+    return list(thread.restore(as_written(snapshot.values.get("messages", []))))

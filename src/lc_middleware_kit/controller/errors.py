@@ -1,4 +1,4 @@
-"""Why the controller did not start a run. Each becomes a response with its code."""
+"""Why the controller did not start or finish a run. Each becomes a response with its code."""
 
 from lc_middleware_kit.errors import KitError
 
@@ -13,3 +13,15 @@ class ApprovalNotPendingError(KitError):
 
 class InvalidAnswerError(KitError):
     code = "invalid_answer"
+
+
+class ApprovalExpiredError(KitError):
+    code = "approval_expired"
+
+
+class ContextMissingError(KitError):
+    code = "context_missing"
+
+
+class LeaseLostError(KitError):
+    code = "lease_lost"

@@ -12,6 +12,8 @@ _NOTICES = MappingProxyType(
             "Please review this action before it runs.",
         ),
         "rejected": ("実行を取りやめました。", "The action was not taken."),
+        "waiting": ("承認を待っています。", "This is waiting for approval."),
+        "done": ("処理が完了しました。", "The request was carried out."),
         "interrupted": ("続けるには入力が必要です。", "More input is needed to go on."),
         "pii_blocked": (
             "{type}が含まれているため、送信できませんでした。取り除いてから、もう一度お送りください。",
@@ -32,6 +34,26 @@ _NOTICES = MappingProxyType(
         "approval_not_pending": (
             "この承認依頼は、すでに処理されたか取り消されています。",
             "This approval has already been answered or cancelled.",
+        ),
+        "approval_expired": (
+            "この承認依頼は期限が切れたため、実行していません。",
+            "This approval has expired, and the action was not taken.",
+        ),
+        "context_overflow": (
+            "内容が長すぎて処理できませんでした。短くしてお送りください。",
+            "This is too long to process. Please send something shorter.",
+        ),
+        "invalid_request": (
+            "この内容は処理できませんでした。内容を変えてお送りください。",
+            "This could not be processed. Please change it and send it again.",
+        ),
+        "invalid_tool_call": (
+            "操作を正しく準備できなかったため、その操作は実行していません。もう一度お試しください。",
+            "An action could not be prepared, so it was not taken. Please try again.",
+        ),
+        "failed_after_acting": (
+            "処理の途中で問題が起きました。操作はすでに実行された可能性があるため、やり直す前に結果をご確認ください。",
+            "Something went wrong. The action may have been taken, so please check before trying again.",
         ),
         "invalid_answer": (
             "この回答は受け付けられません。内容を確認してください。",
@@ -65,6 +87,11 @@ _TYPES = MappingProxyType(
         "pension_number": ("基礎年金番号", "a pension number"),
         "health_insurance": ("健康保険の番号", "a health insurance number"),
         "date_of_birth": ("生年月日", "a date of birth"),
+        "secret": ("パスワードや API キー", "a password or an API key"),
+        "ip_address": ("IP アドレス", "an IP address"),
+        "license_plate": ("車のナンバー", "a licence plate number"),
+        "social_handle": ("SNS のアカウント名", "a social media handle"),
+        "national_id": ("公的な身分証の番号", "a national ID number"),
         "unscannable": ("内容を確認できないファイル", "a file that cannot be checked"),
     }
 )

@@ -1,105 +1,140 @@
 """Builds the response from what a run left behind."""
 
-import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
-from langchain.agents.middleware import PIIDetectionError
-from langchain.agents.middleware.model_call_limit import ModelCallLimitExceededError
-from langchain.agents.middleware.tool_call_limit import ToolCallLimitExceededError
-from langchain_core.exceptions import ModelError
-from langchain_core.messages import AnyMessage, ToolMessage
-from langgraph.errors import GraphRecursionError
+from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 from langgraph.types import Interrupt
 from pydantic_core import to_jsonable_python
 
 from lc_middleware_kit._graph.config import tools_of
+from lc_middleware_kit._messages.finish_reasons import has_broken_call, is_truncated
 from lc_middleware_kit._messages.metadata import kit_metadata
-from lc_middleware_kit._messages.tool_results import outcome_of, tool_messages
+from lc_middleware_kit._messages.tool_results import asked_again, outcome_of, tool_messages
 from lc_middleware_kit._messages.turns import turn_start
-from lc_middleware_kit._tracebacks import error_kind, error_place
 from lc_middleware_kit.approval.decisions import is_question
 from lc_middleware_kit.approval.edits import text_of
+from lc_middleware_kit.approval.ids import action_id
+from lc_middleware_kit.controller.approvals import as_approval, waiting
+from lc_middleware_kit.controller.failures import error_fields, failure_fields
 from lc_middleware_kit.controller.notices import Language, notice
-from lc_middleware_kit.controller.response import AgentResponse, Approval, Failure, Pause
+from lc_middleware_kit.controller.response import AgentResponse, Pause
 from lc_middleware_kit.controller.thread import Thread
-from lc_middleware_kit.errors import KitError, LimitReachedError
 
-_STOCK_LIMITS = (
-    (ModelCallLimitExceededError, "model_calls"),
-    (ToolCallLimitExceededError, "tool_calls"),
-    (GraphRecursionError, "recursion_limit"),
-)
+_RAN = ("success", "error", "unknown")
 
 
 @dataclass
 class Outcome:
-    """The run's last state and interrupts, with placeholders, and the error that ended it."""
+    """The run's last state and interrupts, with placeholders, and the error that ended it.
+
+    Attributes:
+        questions: The approvals that the thread was paused on when the run began.
+        cut_off: The tools of calls from before this run, whose outcome it found to be unknown.
+        finished_calls: The ids of the calls that have ended in a step that has not.
+    """
 
     values: dict[str, Any] = field(default_factory=dict)
     interrupts: list[Interrupt[Any]] = field(default_factory=list)
+    questions: list[Interrupt[Any]] = field(default_factory=list)
     is_paused: bool = False
     error: Exception | None = None
+    cut_off: list[str] = field(default_factory=list)
+    finished_calls: set[str] = field(default_factory=set)
+
+    @property
+    def running_tools(self) -> list[str]:
+        last = self.values.get("messages", [])[-1:]
+        calls = [call for message in last if message.type == "ai" for call in message.tool_calls]
+        return [call["name"] for call in calls if call["id"] not in self.finished_calls]
+
+    @property
+    def turn(self) -> list[AnyMessage]:
+        """The messages since the user's last, or since a reviewer's late answer."""
+        messages = self.values.get("messages", [])
+        turn: list[AnyMessage] = messages[turn_start(messages) + 1 :]
+        return turn[max((index for index, m in enumerate(turn) if asked_again([m])), default=0) :]
 
     def response(self, thread: Thread, language: Language) -> AgentResponse:
-        messages = self.values.get("messages", [])
-        turn = messages[turn_start(messages) + 1 :]
-        approvals = approvals_in(thread, self.interrupts, turn)
+        turn = self.turn
         others = [thread.restore(item) for item in self.interrupts if not is_question(item)]
         fields: dict[str, Any] = {
             "thread_id": thread.id,
-            "approvals": approvals,
+            "approvals": waiting(thread, [*self.questions, *self.interrupts]),
             "interrupts": [
                 Pause(id=item.id, value=to_jsonable_python(item.value, fallback=repr)) for item in others
             ],
             **_activity(turn, tools_of(thread.agent), self.values.get("structured_response") is not None),
         }
+        fields["unknown_outcomes"][:0] = self.cut_off
+        if thread.saver is not None:
+            closed = [thread.records[action] for action in thread.records.closed]
+            fields["cancelled_approvals"] = [
+                as_approval(thread, record)
+                for record in closed
+                if record.is_for_a_person and not record.has_expired
+            ]
         if self.error is not None:
-            fields.update(_failure(self.error, language))
+            self._add_unstored_actions(thread, turn, fields)
+            fields.update(
+                failure_fields(
+                    self.error, language, thread.id, " or ".join(dict.fromkeys(self.running_tools))
+                )
+            )
+            if fields["message"] == notice("error", language) and self._has_acted(thread):
+                fields["message"] = notice("failed_after_acting", language)  # Not "try again".
         elif self.is_paused:
-            status = "pending_approval" if approvals else "interrupted"
+            status = "pending_approval" if any(map(is_question, self.interrupts)) else "interrupted"
             fields.update(status=status, message=notice(status, language))
         else:
-            fields.update(self._ending(thread, turn, language))
+            fields.update(self._ending(thread, turn, language, has_acted=bool(fields["tools_run"])))
         return AgentResponse(**fields)
 
-    def _ending(self, thread: Thread, turn: list[AnyMessage], language: Language) -> dict[str, Any]:
+    def _has_acted(self, thread: Thread) -> bool:
+        return thread.saver is not None and any(
+            thread.records[a].outcome in _RAN for a in thread.records.begun
+        )
+
+    def _add_unstored_actions(self, thread: Thread, turn: list[AnyMessage], fields: dict[str, Any]) -> None:
+        """The run failed before their step ended, so only their records tell of them."""
+        stored = {message.tool_call_id for message in tool_messages(turn)}
+        told = {
+            action_id(m, call)
+            for m in turn
+            if m.type == "ai"
+            for call in m.tool_calls
+            if call["id"] in stored
+        }
+        for action in dict.fromkeys(thread.records.begun if thread.saver else ()):
+            record = thread.records[action]
+            if action not in told and record.outcome in _RAN:
+                fields["tools_run"].append(record.tool)
+                fields["unknown_outcomes"] += [record.tool] * (record.outcome == "unknown")
+
+    def _ending(
+        self, thread: Thread, turn: list[AnyMessage], language: Language, has_acted: bool
+    ) -> dict[str, Any]:
         """The last message is the reply. It may be that of a tool that returns directly."""
         structured = thread.restore({"structured_response": self.values.get("structured_response")})
         has_receipt = structured["structured_response"] is not None
         last = next((m for m in reversed(turn) if m.type == "ai" or not has_receipt), None)
+        if isinstance(last, AIMessage) and has_broken_call(last):
+            return error_fields(
+                "invalid_tool_call", "A tool call was cut off or malformed, and did not run.", language
+            )
         outcome = outcome_of(last) if isinstance(last, ToolMessage) else "success"
         if outcome == "success":
+            text = thread.restore(text_of(last)) if last else ""
+            is_silent = has_acted and not has_receipt and not text.strip()
             return {
                 **structured,
                 "status": "success",
-                "message": thread.restore(text_of(last)) if last else "",
+                "message": notice("done", language) if is_silent else text,
             }
-        if outcome == "rejected":
+        if outcome in ("rejected", "waiting"):
             return {"status": "success", "message": notice(outcome, language)}
-        failure = Failure(code="tool_failed", detail=f"A tool that returns directly ended as {outcome}.")
-        return {"status": "error", "message": notice(failure.code, language), "error": failure}
-
-
-def approvals_in(
-    thread: Thread, interrupts: Sequence[Interrupt[Any]], turn: Sequence[AnyMessage] = ()
-) -> list[Approval]:
-    """The kit's own interrupts, restored, in the order in which the model asked."""
-    order = {call["id"]: index for m in turn if m.type == "ai" for index, call in enumerate(m.tool_calls)}
-    asked = sorted(
-        (thread.restore(i).value for i in interrupts if is_question(i)),
-        key=lambda q: order.get(q["tool_call_id"], 0),
-    )
-    return [
-        Approval(
-            id=q["id"],
-            tool=q["name"],
-            args=q["args"],
-            allowed_decisions=q["allowed_decisions"],
-        )
-        for q in asked
-    ]
+        return error_fields("tool_failed", f"A tool that returns directly ended as {outcome}.", language)
 
 
 def _activity(turn: list[AnyMessage], tools: Collection[str], is_structured: bool) -> dict[str, Any]:
@@ -113,40 +148,13 @@ def _activity(turn: list[AnyMessage], tools: Collection[str], is_structured: boo
 
     results = [(m, outcome_of(m)) for m in tool_messages(turn) if m.name and not is_no_tools(m)]
     refusals = {m.name: str(m.text) for m, outcome in results if outcome in ("refused", "limited")}
+    reply = next((m for m in reversed(turn) if m.type == "ai"), None)
     return {
-        "tools_run": [m.name for m, outcome in results if outcome in ("success", "error", "unknown")],
+        "tools_run": [m.name for m, outcome in results if outcome in _RAN],
         "unknown_outcomes": [m.name for m, outcome in results if outcome == "unknown"],
         "refused_tools": list(refusals),
         "refusal_reasons": refusals,
         "limit": next((kit_metadata(m).get("limit") for m, outcome in results if outcome == "limited"), None),
-        "model": next(
-            (m.response_metadata.get("model_name") for m in reversed(turn) if m.type == "ai"), None
-        ),
+        "model": reply and reply.response_metadata.get("model_name"),
+        "truncated": reply is not None and is_truncated(reply),
     }
-
-
-def _failure(error: Exception, language: Language) -> dict[str, Any]:
-    # Only the kit's own errors are known to hold no personal data.
-    detail = str(error) if isinstance(error, KitError) else error_kind(error)
-    if isinstance(error, PIIDetectionError):
-        was_typed = getattr(error, "source", "input") == "input"
-        message = notice("pii_blocked" if was_typed else "pii_found", language, error.pii_type)
-        failure = Failure(code="pii_blocked", detail=detail)
-        return {"status": "pii_blocked", "message": message, "pii_type": error.pii_type, "error": failure}
-    stock_limit = next((name for kind, name in _STOCK_LIMITS if isinstance(error, kind)), None)
-    if limit := error.limit if isinstance(error, LimitReachedError) else stock_limit:
-        failure = Failure(code="limit_reached", detail=detail)
-        return {
-            "status": "limit_reached",
-            "message": notice(failure.code, language),
-            "limit": limit,
-            "error": failure,
-        }
-    if isinstance(error, KitError):
-        code = error.code
-    else:
-        code = "model_error" if isinstance(error, ModelError) else "run_failed"
-        logging.getLogger("lc_middleware_kit").error(
-            "A turn failed with %s at %s", detail, error_place(error)
-        )
-    return {"status": "error", "message": notice(code, language), "error": Failure(code=code, detail=detail)}

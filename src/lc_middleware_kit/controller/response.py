@@ -1,5 +1,6 @@
 """What the controller returns."""
 
+from datetime import datetime
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, field_validator
@@ -27,15 +28,57 @@ class Approval(_Model):
 
     Attributes:
         id: What `resume_agent` takes as `approval_id`.
+        thread_id: The conversation that it belongs to.
         tool: The tool's name.
         args: The arguments, with real values.
         allowed_decisions: What the reviewer may answer.
+        requested_at: When the model asked. Release 0.1.0 stored no times.
+        expires_at: When it can no longer be answered, if ever.
+        cursor: What `pending_approvals` takes as `after`, for the page that follows this approval.
     """
 
     id: str
+    thread_id: str = ""
     tool: str
     args: dict[str, Any]
     allowed_decisions: list[str]
+    requested_at: datetime | None = None
+    expires_at: datetime | None = None
+    cursor: str = ""
+
+
+class ApprovalRecord(_Model):
+    """One approval in a thread's history.
+
+    Attributes:
+        id: The approval's id.
+        thread_id: The conversation that it belongs to.
+        tool: The tool's name.
+        args: The arguments as they ran, or else as they were shown, with real values.
+        decision: `approve`, `edit` or `reject`. None if nobody has answered.
+        reviewer: Who answered, if the answer said.
+        reason: Why, if the answer said.
+        outcome: `success` or `error` if the tool ran, and `unknown` if it began and no end is on record.
+            Otherwise it did not run: `pending`, `rejected`, `cancelled`, `expired`, or `refused` or
+            `invalid` if the guard or the tool's schema stopped it after its approval.
+        requested_at: When the model asked. Release 0.1.0 stored no times.
+        expires_at: When it expires or would have, if ever.
+        decided_at: When it was answered or cancelled, or expired.
+        finished_at: When the tool ended.
+    """
+
+    id: str
+    thread_id: str
+    tool: str
+    args: dict[str, Any]
+    decision: str | None
+    reviewer: str | None
+    reason: str | None
+    outcome: str
+    requested_at: datetime | None
+    expires_at: datetime | None
+    decided_at: datetime | None
+    finished_at: datetime | None
 
 
 class Pause(_Model):
@@ -55,7 +98,8 @@ class Failure(_Model):
 
     Attributes:
         code: A stable name for the cause.
-        detail: One line for the developer. Of an error that is not the kit's, only the class.
+        detail: One line for the developer. It has a provider's scrubbed message and request id, and of
+            any other error that is not the kit's, only the class.
     """
 
     code: str
@@ -69,23 +113,27 @@ class AgentResponse(_Model):
         status: Which of the two, and how.
         message: For the end user: the reply on `success`, and otherwise a notice in their language.
         thread_id: The thread, for the next call.
-        approvals: The calls that wait for a person.
+        approvals: The calls that wait for a person, those kept from earlier turns included.
+        cancelled_approvals: Those that this message cancelled.
         interrupts: The other interrupts that wait.
         pii_type: The type that was blocked.
         limit: The limit that ended the turn or refused a tool call.
         error: The cause, on `error`, `limit_reached` and `pii_blocked`.
         structured_response: The agent's `response_format`, with real values.
         tools_run: Each call of this turn that ran, or may have, by its tool's name.
-        unknown_outcomes: The tools among those whose effect is not known, after a crash or timeout.
+        unknown_outcomes: The tools whose effect is not known, after a crash or timeout. It includes a call
+            that an earlier turn left unfinished.
         refused_tools: The tools that the guard, a limit or the selector did not let run.
         refusal_reasons: By tool, what the model was told, which names the setting behind it.
         model: The model that answered last.
+        truncated: The reply was cut short by the token limit.
     """
 
     status: Status
     message: str
     thread_id: str
     approvals: list[Approval] = []
+    cancelled_approvals: list[Approval] = []
     interrupts: list[Pause] = []
     pii_type: str | None = None
     limit: str | None = None
@@ -96,6 +144,7 @@ class AgentResponse(_Model):
     refused_tools: list[str] = []
     refusal_reasons: dict[str, str] = {}
     model: str | None = None
+    truncated: bool = False
 
 
 class StreamEvent(_Model):

@@ -1,22 +1,27 @@
 """One call of the controller, from taking the thread to the response."""
 
-from collections.abc import AsyncGenerator
-from contextlib import aclosing, nullcontext
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import aclosing, asynccontextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias, TypedDict
 from uuid import uuid4
 
-from langchain_core.messages import HumanMessage
+from langchain_core.messages import AIMessage, HumanMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command
 
 from lc_middleware_kit._concurrency.clock import Clock
 from lc_middleware_kit._concurrency.io import IO
-from lc_middleware_kit._graph.config import Agent
+from lc_middleware_kit._graph.config import Agent, model_step
+from lc_middleware_kit._graph.ledger import check_claims
+from lc_middleware_kit._messages.tool_results import tool_messages
 from lc_middleware_kit._text import well_formed
-from lc_middleware_kit.controller.answers import Answer
-from lc_middleware_kit.controller.errors import InvalidAnswerError
-from lc_middleware_kit.controller.lease import lease
+from lc_middleware_kit.approval.decisions import is_question
+from lc_middleware_kit.approval.ids import action_id
+from lc_middleware_kit.controller.answers import Answer, check_applied
+from lc_middleware_kit.controller.errors import ApprovalNotPendingError, LeaseLostError
+from lc_middleware_kit.controller.lease import Lease
 from lc_middleware_kit.controller.notices import Language
 from lc_middleware_kit.controller.outcome import Outcome
 from lc_middleware_kit.controller.progress import Progress
@@ -37,12 +42,15 @@ class RunOptions(TypedDict, total=False):
         language: Of the notices for end users: `ja`, the default, or `en`.
         wait: How many seconds to wait for another run on the thread before answering `thread_busy`.
             The default is 30.
+        require_atomic_claims: False accepts a checkpointer on which two runs could hold one thread. An agent
+            with an `ApprovalMiddleware` goes by that layer's option.
     """
 
     config: RunnableConfig | None
     context: Any
     language: Language
     wait: float
+    require_atomic_claims: bool
 
 
 @dataclass
@@ -53,6 +61,11 @@ class Run:
     is_new_thread: bool
     outcome: Outcome = field(default_factory=Outcome)
     progress: Progress = field(default_factory=Progress)
+    _emit: Callable[[StreamEvent], None] | None = None
+    _held: Lease | None = None
+    _has_hung_up: bool = False
+    _deadline: asyncio.Timeout | None = None  # Cancels the graph of an async run, and nothing else.
+    _stored_actions: int = 0
 
     @classmethod
     def of(
@@ -89,83 +102,154 @@ class Run:
         is_new = thread_id is None and isinstance(given, HumanMessage)
         return cls(Thread.of(agent, uuid4().hex if is_new else thread_id, config, io), given, options, is_new)
 
-    async def response(self) -> AgentResponse:
-        async for _ in self._attempt(["values", "updates"]):
-            pass
-        return self.outcome.response(self.thread, self.options.get("language", "ja"))
-
-    async def events(self) -> AsyncGenerator[StreamEvent, None]:
-        async with aclosing(self._attempt(["values", "updates", "messages", "tools"])) as events:
-            async for event in events:
-                yield event
-        for event in self.progress.withdraw():
-            yield event
-        yield StreamEvent(
-            kind="response", response=self.outcome.response(self.thread, self.options.get("language", "ja"))
-        )
-
-    async def _attempt(self, modes: list[str]) -> AsyncGenerator[StreamEvent, None]:
-        # Nobody else knows a new thread's id yet.
-        ledger = None if self.is_new_thread else self.thread.ledger
+    async def response(self, emit: Callable[[StreamEvent], None] | None = None) -> AgentResponse:
+        """Run to the end. `emit` is given the text and the progress on the way."""
+        self._emit = emit
         try:
-            async with lease(ledger, self.options.get("wait", 30.0), Clock()) if ledger else nullcontext():
-                given = await self._input()
-                async with aclosing(self._stream(given, modes)) as events:
-                    async for event in events:
-                        yield event
-                self._check_answer_was_taken()
+            async with self._lease():
+                await self._attempt()
         except (ConfigurationError, NotImplementedError):
             raise  # Misuse, such as a sync checkpointer in an async run.
         except Exception as error:
             self.outcome.error = error
+        self._tell(self.progress.withdraw())
+        return self.outcome.response(self.thread, self.options.get("language", "ja"))
+
+    def hang_up(self) -> None:
+        """Nobody is listening any more. Stop, unless an action is under way: then stop once it is stored."""
+        self._has_hung_up = True
+        if self._deadline and not self._is_acting:
+            self._deadline.reschedule(0)
+
+    async def let_go(self) -> bool:
+        """Free the thread of a blocking run that has yet to notice a hang-up, unless a tool is running."""
+        if self._is_acting or self.outcome.running_tools:
+            return False
+        if self._held:
+            await self._held.release(self.thread.io)
+        return True
+
+    @property
+    def _is_acting(self) -> bool:
+        return self.thread.saver is not None and len(self.thread.records.begun) > self._stored_actions
+
+    @asynccontextmanager
+    async def _lease(self) -> AsyncIterator[None]:
+        thread = self.thread
+        if thread.saver and not thread.approval and self.options.get("require_atomic_claims", True):
+            await check_claims(thread.saver, thread.id, thread.io)  # The approval layer checks for itself.
+        # Nobody else knows a new thread's id yet, unless the inbox tells them.
+        if thread.saver is None or (self.is_new_thread and thread.agent.store is None):
+            yield
+            return
+        self._held = Lease(thread.saver, thread.id, Clock())
+        async with self._held.held(self.options.get("wait", 30.0), lambda: self._has_hung_up, thread.io):
+            thread.write_through(self._held.fenced_saver())
+            yield
+
+    async def _attempt(self) -> None:
+        given = await self._input()
+        await self._stream(given)
+        if self._has_hung_up:
+            return
+        if self._redraft_is_due():
+            await self._stream(Command(goto=model_step(self.thread.agent)))
+        answers = given.resume if isinstance(given, Command) and isinstance(given.resume, dict) else {}
+        problems = {i.id: i.value.get("problem", "") for i in self.outcome.interrupts if is_question(i)}
+        for action, decision in answers.items():
+            if action in self.thread.records:
+                check_applied(self.thread.records[action], decision, problems.get(action, ""))
 
     async def _input(self) -> Any:
         """The run's input, scrubbed. What is refused here has changed nothing."""
-        thread = self.thread
+        thread, given = self.thread, self.given
         await thread.open()
-        if isinstance(self.given, Answer):
-            snapshot = await thread.snapshot()
-            self.outcome.interrupts = list(snapshot.interrupts)
-            return await self.given.as_input(thread, snapshot)
-        if isinstance(self.given, Command):
-            return await thread.mask(self.given)
-        given = await thread.mask({"messages": [self.given]})
-        closed = [] if self.is_new_thread else await thread.close_last_step()
-        return {**given, "messages": [*closed, *given["messages"]]}
+        if isinstance(given, HumanMessage):
+            masked = await thread.mask({"messages": [given]})
+            closed = [] if self.is_new_thread else await thread.close_last_step()
+            self.outcome.cut_off = thread.cut_off
+            return {**masked, "messages": [*closed, *masked["messages"]]}
+        if isinstance(given, Command) and given.resume is None:
+            return await thread.mask(given)
+        snapshot = await thread.snapshot()
+        self.outcome.interrupts = list(snapshot.interrupts)
+        self.outcome.questions = [item for item in snapshot.interrupts if is_question(item)]
+        await thread.read_records(
+            self.outcome.questions, snapshot.config["configurable"].get("checkpoint_id", "0")
+        )
+        if answer := given if isinstance(given, Answer) else Answer.within(given, thread):
+            try:
+                return await answer.as_input(thread, snapshot, self.options.get("context"))
+            except ApprovalNotPendingError:
+                record = thread.records[answer.approval_id]
+                if record.id in thread.records and record.outcome == "unknown":
+                    self.outcome.cut_off = [record.tool]
+                raise
+        if not snapshot.tasks:
+            raise ApprovalNotPendingError("Nothing on this thread waits for an answer. Nothing was run.")
+        return await thread.mask(given)
 
-    async def _stream(self, given: Any, modes: list[str]) -> AsyncGenerator[StreamEvent, None]:
+    async def _stream(self, given: Any) -> None:
         thread, outcome = self.thread, self.outcome
         outcome.interrupts = []
+        modes = ["values", "updates", "messages", "tools"] if self._emit else ["values", "updates"]
         chunks = thread.stream(given, stream_mode=modes, context=self.options.get("context"))
         try:
-            async with aclosing(chunks):
-                async for chunk in chunks:
-                    for event in self._take(*chunk):
-                        yield event
+            async with (
+                nullcontext() if thread.io.blocking else asyncio.timeout(None) as deadline,
+                aclosing(chunks),
+            ):
+                try:
+                    async for chunk in chunks:
+                        self._take(*chunk)
+                        if self._has_hung_up and not self._is_acting:
+                            break
+                        self._deadline = deadline  # Only now, when the input is on its way to be stored.
+                finally:
+                    self._deadline = None
         except Exception as error:
-            if thread.ledger and (update := repairs(error, outcome.values.get("messages", []))):
+            if self._has_hung_up and isinstance(error, TimeoutError | LeaseLostError):
+                return
+            if thread.saver and (update := repairs(error, outcome.values.get("messages", []))):
                 await thread.update({"messages": update}, "model")
             raise
 
-    def _take(self, mode: str, payload: Any) -> list[StreamEvent]:
+    def _take(self, mode: str, payload: Any) -> None:
         if mode == "messages":
             boundary = self.thread.boundary
-            return list(
+            self._tell(
                 self.progress.on_message(*(boundary.restore_chunk(mode, payload) if boundary else payload))
             )
-        if mode == "tools":
-            return list(self.progress.on_tool(payload))
-        if mode == "values":
-            self.outcome.values = payload
+        elif mode == "tools":
+            self._tell(self.progress.on_tool(payload))
+        elif mode == "values":  # A step has ended.
+            self.outcome.values, self.outcome.finished_calls = payload, set()
+            self._stored_actions = len(self.thread.records.begun) if self.thread.saver else 0
         elif "__interrupt__" in payload:
             self.outcome.is_paused = True
             self.outcome.interrupts += payload["__interrupt__"]
         elif "model" in payload:
             self.progress.confirm()
-        return []
+        elif isinstance(update := payload.get("tools"), dict):
+            self.outcome.finished_calls |= {m.tool_call_id for m in tool_messages(update.get("messages"))}
 
-    def _check_answer_was_taken(self) -> None:
-        """Only the approval layer itself can check an edit for a subagent's tool."""
-        for interrupt in self.outcome.interrupts:
-            if isinstance(self.given, Answer) and interrupt.id == self.given.approval_id:
-                raise InvalidAnswerError(interrupt.value.get("problem", ""))
+    def _tell(self, events: Iterable[StreamEvent]) -> None:
+        for event in events:
+            if self._emit:
+                self._emit(event)
+
+    def _redraft_is_due(self) -> bool:
+        """A tool that returns directly ends the turn even if it is rejected, and the reason goes unread."""
+        turn = self.outcome.turn
+        if (
+            not isinstance(self.given, Answer)
+            or self.outcome.is_paused
+            or not turn
+            or turn[-1].type != "tool"
+        ):
+            return False
+        author = next(message for message in reversed(turn) if isinstance(message, AIMessage))
+        records = [self.thread.records[action_id(author, call)] for call in author.tool_calls]
+        decisions = [record.decision for record in records if record.id in self.thread.records]
+        is_structured = self.outcome.values.get("structured_response") is not None
+        return not is_structured and any(d.get("type") == "reject" and d.get("message") for d in decisions)

@@ -1,24 +1,25 @@
 """One thread of one agent, as it stands when a call begins."""
 
 from collections.abc import AsyncGenerator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from langchain_core.messages import AnyMessage, ToolMessage
+from langchain_core.messages import AnyMessage, BaseMessage
 from langchain_core.runnables import RunnableConfig
-from langgraph.constants import END
-from langgraph.types import StateSnapshot
+from langgraph.constants import CONFIG_KEY_CHECKPOINTER, END
+from langgraph.types import Interrupt, StateSnapshot
 
+from lc_middleware_kit._concurrency.clock import Clock
 from lc_middleware_kit._concurrency.io import IO
-from lc_middleware_kit._graph.config import Agent, checkpointer_of, run_config, with_setting
-from lc_middleware_kit._graph.ledger import Ledger
+from lc_middleware_kit._graph.config import Agent, Saver, checkpointer_of, run_config, with_setting
 from lc_middleware_kit._graph.state import find_owner
-from lc_middleware_kit._messages.open_calls import LATE_RESULTS, open_calls
+from lc_middleware_kit._messages.open_calls import open_calls
+from lc_middleware_kit._messages.tool_results import outcome_of, tool_messages
 from lc_middleware_kit._messages.turns import turn_start
-from lc_middleware_kit.approval.abandoned import close_call
-from lc_middleware_kit.approval.middleware import ApprovalMiddleware
+from lc_middleware_kit.approval.abandoned import settle
+from lc_middleware_kit.approval.middleware import STATE_KEY, ApprovalMiddleware
+from lc_middleware_kit.approval.record import Asked, Records
 from lc_middleware_kit.errors import ConfigurationError
-from lc_middleware_kit.log import Event
 from lc_middleware_kit.privacy.boundary import Boundary, check_key
 from lc_middleware_kit.privacy.protected_graph import ProtectedAgent, guard_of, protected_graph
 
@@ -29,8 +30,12 @@ class Thread:
     id: str
     config: RunnableConfig
     io: IO
-    ledger: Ledger | None
+    saver: Saver | None
+    approval: ApprovalMiddleware | None
     boundary: Boundary | None = None
+    _records: Records | None = None
+    cut_off: list[str] = field(default_factory=list)
+    """The tools of the calls that `close_last_step` found to have an unknown outcome."""
 
     @classmethod
     def of(cls, agent: Agent, thread_id: object, config: RunnableConfig | None, io: IO) -> "Thread":
@@ -41,7 +46,20 @@ class Thread:
         if guard := guard_of(agent):
             check_key(guard, saver)
             agent = protected_graph(agent, guard)
-        return cls(agent, thread_id, config, io, None if saver is None else Ledger(saver, thread_id, io))
+        approval = find_owner(agent, STATE_KEY, ApprovalMiddleware)
+        if saver is None:
+            return cls(agent, thread_id, config, io, None, approval)
+        records = Records.of(saver, agent.store, config, approval.clock if approval else Clock(), io)
+        return cls(agent, thread_id, records.added_to(config), io, saver, approval, None, records)
+
+    @property
+    def records(self) -> Records:
+        if self._records is None:
+            raise ConfigurationError("This agent has no checkpointer, so it keeps no threads.")
+        return self._records
+
+    def write_through(self, saver: Saver) -> None:
+        self.config = with_setting(self.config, CONFIG_KEY_CHECKPOINTER, saver)
 
     async def open(self) -> None:
         """Open the thread's vault, if the agent has a guard."""
@@ -55,9 +73,7 @@ class Thread:
         return self.io.iterate(self.agent.stream, self.agent.astream, given, config, **options)
 
     async def snapshot(self) -> StateSnapshot:
-        if self.ledger is None:
-            raise ConfigurationError("This agent has no checkpointer, so it keeps no threads.")
-        return await self.io.call(self.agent.get_state, self.agent.aget_state, self.config)
+        return await self.records.ledger.io.call(self.agent.get_state, self.agent.aget_state, self.config)
 
     async def update(self, values: Any, as_node: str) -> None:
         await self.io.call(self.agent.update_state, self.agent.aupdate_state, self.config, values, as_node)
@@ -65,37 +81,56 @@ class Thread:
     async def mask(self, given: Any) -> Any:
         return await self.boundary.mask(given, self.io) if self.boundary else given
 
+    async def mask_note(self, text: str) -> str:
+        """Mask text that is only put on record. It is no user's input, so `block_input` does not apply."""
+        return await self.boundary.session.ascrub(text, "middleware", self.io) if self.boundary else text
+
     def restore(self, value: Any) -> Any:
         return self.boundary.restore(value) if self.boundary else value
 
-    async def close_last_step(self) -> list[ToolMessage]:
-        """Before a new message: keep the results of finished calls, and return results for the rest."""
-        if self.ledger is None:
+    def restore_for_review(self, value: Any) -> Any:
+        """Restore what a reviewer reads, who has to see the values in URLs too."""
+        return self.restore(Interrupt(value, "")).value
+
+    async def read_records(self, questions: list[Interrupt[Any]], checkpoint_id: str = "0") -> None:
+        """Read the thread's actions, and give a record to each of these questions that has lost its own."""
+        records = self.records
+        await records.read()
+        for place, item in enumerate(questions):
+            if item.id not in records:
+                said = item.value
+                asked = Asked(
+                    call={"name": said["name"], "args": said["args"], "id": said["tool_call_id"]},
+                    allowed=said["allowed_decisions"],
+                    order=f"{checkpoint_id}-{place:04d}",
+                )
+                await records.recover(item.id, asked, await records.version_1(), was_asked=True)
+
+    async def close_last_step(self, snapshot: StateSnapshot | None = None) -> list[BaseMessage]:
+        """Before a new message: keep the results of finished calls, and return the update for the rest."""
+        if self.saver is None:
             return []
-        saver, latest = self.ledger.saver, with_setting(self.config, "checkpoint_ns", "")
-        if (saved := await self.io.call(saver.get_tuple, saver.aget_tuple, latest)) is None:
-            return []
-        stored = saved.checkpoint["channel_values"].get("messages")
-        # Most threads are at rest, and a snapshot would load the whole history again.
-        if isinstance(stored, list) and not _open_at_end(stored):
-            return []
-        snapshot = await self.snapshot()
+        keeps = self.approval is not None and self.approval.keeps
+        if snapshot is None:
+            latest = with_setting(self.config, "checkpoint_ns", "")
+            if (saved := await self.io.call(self.saver.get_tuple, self.saver.aget_tuple, latest)) is None:
+                return []
+            stored = saved.checkpoint["channel_values"].get("messages")
+            # Most threads are at rest, and a snapshot would load the whole history again.
+            if isinstance(stored, list) and not saved.pending_writes and not open_calls(stored):
+                return await self._settle(stored, {}, keeps) if keeps else []
+            snapshot = await self.snapshot()
         if any(task.result for task in snapshot.tasks):
             await self.update(None, END)
-        messages = snapshot.values.get("messages", [])
-        approval = find_owner(self.agent, LATE_RESULTS, ApprovalMiddleware)
-        results = []
-        for message, call in _open_at_end(messages):
-            result, is_cancelled = await close_call(self.ledger, message, call)
-            results.append(result)
-            if is_cancelled and approval:
-                place = {"thread_id": self.id, "turn_id": messages[turn_start(messages)].id}
-                approval.log.add(Event(kind="approval", name=call["name"], outcome="cancelled", **place))
-        return results
+        return await self._settle(snapshot.values.get("messages", []), snapshot.values.get(STATE_KEY), keeps)
 
-
-def _open_at_end(messages: list[AnyMessage]) -> list[tuple[Any, Any]]:
-    start = len(messages) - 1
-    while start > 0 and messages[start].type == "tool":
-        start -= 1
-    return [(message, call) for _, message, call in open_calls(messages[start:])]
+    async def _settle(self, messages: list[AnyMessage], finished: Any, keeps: bool) -> list[BaseMessage]:
+        records = self.records
+        update = await settle(records, messages, keeps=keeps, finished=finished)
+        earlier = set(map(id, messages))
+        added = [result for result in tool_messages(update) if id(result) not in earlier]
+        self.cut_off += [str(result.name) for result in added if outcome_of(result) == "unknown"]
+        if self.approval:
+            turn = messages[start].id if (start := turn_start(messages)) >= 0 else None
+            self.approval.log_closed([records[action] for action in records.closed], turn)
+        return update

@@ -7,7 +7,7 @@ from typing import Any
 
 from langgraph.errors import GraphBubbleUp, GraphInterrupt, ParentCommand, is_invalid_resume
 
-from lc_middleware_kit._tracebacks import error_kind, error_place
+from lc_middleware_kit._tracebacks import error_frames, error_kind, error_place
 from lc_middleware_kit.errors import KitError
 from lc_middleware_kit.masking.masker import Source
 from lc_middleware_kit.privacy.rewriter import Rewriter
@@ -76,4 +76,5 @@ def _facts(error: Exception) -> dict[str, Any]:
     """Enough for a retry to tell an error that may pass from one that will not."""
     status = getattr(error, "status_code", getattr(getattr(error, "response", None), "status_code", None))
     facts = {"status_code": status, "is_retryable": getattr(error, "is_retryable", None)}
-    return {"original_kind": error_kind(error)} | {k: v for k, v in facts.items() if isinstance(v, int)}
+    origin = {"original_kind": error_kind(error), "original_frames": error_frames(error)}
+    return origin | {k: v for k, v in facts.items() if isinstance(v, int)}

@@ -79,6 +79,7 @@ class PIIGuardMiddleware(ModelMiddleware, ToolMiddleware):
 
     # A hook's input may come from middleware further out, and is then not masked yet.
     trace_policy = TracePolicy(process_inputs=omit_payload)
+    _only_if_approved: frozenset[str] = frozenset()
 
     @remembers_options
     def __init__(
@@ -123,8 +124,12 @@ class PIIGuardMiddleware(ModelMiddleware, ToolMiddleware):
         return {"reveal_to": self._revealed - {"*"}, "keep_placeholders_for": self._kept - {"*"}}
 
     def revealing(self, tools: Iterable[str]) -> Self:
-        """A copy that also reveals values to these tools, unless they keep placeholders."""
-        return self.with_options(reveal_to=self._revealed | (set(tools) - self._kept))
+        """A copy that also reveals values to approved calls of these tools, unless they keep placeholders."""
+        added = frozenset(tools) - self._kept - self._revealed
+        guard = self.with_options(reveal_to=self._revealed | added)
+        if "*" not in self._revealed:
+            guard._only_if_approved = self._only_if_approved | added
+        return guard
 
     def with_options(self, **options: Any) -> Self:
         guard = super().with_options(**options)
@@ -237,7 +242,7 @@ class PIIGuardMiddleware(ModelMiddleware, ToolMiddleware):
         author = next((m for m in reversed(messages_of(request.state)) if m.type == "ai"), None)
         if author is not None and session.is_clean(author):
             session.trust(author)  # It may be from an earlier run, which paused.
-        guarded = GuardedCall(session, self._access)
+        guarded = GuardedCall(session, self._access, self._only_if_approved)
         # Before the middleware inside, so that nobody is asked to approve a call that will be refused.
         if refused := guarded.refusal(request.tool_call, request.tool):
             return refused

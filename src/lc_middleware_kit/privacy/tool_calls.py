@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -43,9 +43,15 @@ _REFUSALS = {
 class GuardedCall:
     """Follows a call through the middleware inside the guard, which may change its tool or its arguments."""
 
-    def __init__(self, session: Session, access_of: Callable[[str, BaseTool | None], Access]) -> None:
+    def __init__(
+        self,
+        session: Session,
+        access_of: Callable[[str, BaseTool | None], Access],
+        only_if_approved: Collection[str],
+    ) -> None:
         self._session = session
         self._access_of = access_of
+        self._only_if_approved = only_if_approved
         # By argument, what middleware put there, masked and real. The tool gets that back in any case.
         self._supplied: dict[str, tuple[Any, Any]] = {}
 
@@ -60,6 +66,8 @@ class GuardedCall:
             self._access_of(call["name"], tool),
             self._unmasked(call["args"]),
         )
+        if is_final and call["name"] in self._only_if_approved and not is_approved(call):
+            access = "neither"
         texts = strings_in(args)
         if access == "neither" and (
             any(any(session.vault.placeholders_in(text)) for text in texts) or session.has_lost_values(texts)
@@ -96,6 +104,15 @@ class GuardedCall:
     def problem(self, tool: BaseTool, args: dict[str, Any]) -> str:
         problem = argument_problem(tool, self.real_args(tool, args))
         return problem and str(self._session.scrub(problem, "tool"))
+
+    def real_call(self, call: ToolCall) -> ToolCall:
+        """The call as a reviewer would see it, whatever its tool may be given."""
+        return {**call, "args": self._session.restorer.reviewed.data(self._unmasked(call["args"]))}
+
+    async def storable(self, text: str, io: IO) -> str:
+        text = str(await self._session.ascrub(text, "middleware", io))
+        await self._session.save(io)
+        return text
 
     async def run(self, tool: BaseTool, call: ToolCall, config: RunnableConfig, io: IO) -> Any:
         written = model_written_args(tool, call["args"])
@@ -152,6 +169,12 @@ class GuardedTool(ToolProxy):
 
     def problem_with(self, args: dict[str, Any]) -> str:
         return self.call().problem(self.tool, args)
+
+    def real_call(self, call: ToolCall) -> ToolCall:
+        return self.call().real_call(call)
+
+    async def storable(self, text: str, io: IO) -> str:
+        return await self.call().storable(text, io)
 
     async def _call(self, call: ToolCall, config: RunnableConfig, io: IO) -> Any:
         return await self.call().run(self.tool, call, config, io)

@@ -17,7 +17,8 @@ from lc_middleware_kit._concurrency.timeouts import TimeLimiter, TimeLimitError
 from lc_middleware_kit._graph.compat import as_configured
 from lc_middleware_kit._messages.metadata import add_metadata
 from lc_middleware_kit._messages.open_calls import close_open_calls
-from lc_middleware_kit._messages.tool_results import is_approved, outcome_unknown, result_for
+from lc_middleware_kit._messages.tool_results import is_action, outcome_unknown, result_for
+from lc_middleware_kit._messages.turns import thread_id
 from lc_middleware_kit._middleware.base import (
     CallModel,
     CallTool,
@@ -32,7 +33,7 @@ from lc_middleware_kit._models.clients import load_model, model_identity, model_
 from lc_middleware_kit._models.failures import is_timeout
 from lc_middleware_kit._models.no_retries import NoRetryClients
 from lc_middleware_kit._options import Names, names, number, time_limit, whole
-from lc_middleware_kit._tracebacks import error_kind, error_place
+from lc_middleware_kit._tracebacks import error_kind, log_crash
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.log.store import ExecutionLog, own_or_given
 from lc_middleware_kit.resilience.backoff import Backoff
@@ -156,15 +157,13 @@ class ResilienceMiddleware(ModelMiddleware, ToolMiddleware):
                 # It may still be running, so even a listed tool is not started again.
                 return outcome_unknown(asked, "timed out")
             except Exception as error:
-                if is_signal(error) or is_approved(asked):
+                if is_signal(error) or is_action(asked):
                     raise
                 kind, delay = error_kind(error), None
                 if asked["name"] in self._retry_tools and self._retry_on(error):
                     delay = self._backoff.delay(next(attempts), error)
                 if delay is None:
-                    logger.warning(
-                        "The tool %s failed with %s at %s", asked["name"], kind, error_place(error)
-                    )
+                    log_crash(error, thread_id(request), asked["name"])
                     if is_timeout(error):
                         return outcome_unknown(asked, f"timed out ({kind})")
                     return add_metadata(

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 from langchain.agents import create_agent
 from langgraph.checkpoint.memory import InMemorySaver
@@ -12,6 +12,7 @@ from lc_middleware_kit._graph.config import Agent
 from lc_middleware_kit._middleware.base import KitMiddleware
 from lc_middleware_kit._models.clients import load_model
 from lc_middleware_kit._options import Names
+from lc_middleware_kit.approval.when import Predicate
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.privacy import PIIGuardMiddleware, protect
 from lc_middleware_kit.scenarios.check import check_stack
@@ -33,6 +34,9 @@ def create_email_agent(
     tools: Tools,
     *,
     read_only: Names = (),
+    when: Mapping[str, Predicate] | None = None,
+    on_new_message: Literal["cancel", "keep"] | None = None,
+    expires_after: float | None = None,
     reveal_to: Names = (),
     block_input: Names | None = None,
     summary_model: Model | None = None,
@@ -45,8 +49,11 @@ def create_email_agent(
     Args:
         model: A chat model, or its name as `provider:name`.
         tools: The agent's tools.
-        read_only: The tools that need no approval. The others get real values, as a person has seen them.
-        reveal_to: The read-only tools that get real values too.
+        read_only: The tools that need no approval. A call that a person approves gets real values.
+        when: By tool, a function that says whether a call needs approval, as in `ApprovalMiddleware`.
+        on_new_message: `keep` lets approvals wait while the user goes on talking. The default is `cancel`.
+        expires_after: How many seconds an approval waits. The default is for ever.
+        reveal_to: The tools that get real values in calls that nobody approved.
         block_input: The types that are blocked in what the user types. The default is phone numbers and
             My Numbers.
         summary_model: Writes the summaries. The default is `model`.
@@ -60,6 +67,9 @@ def create_email_agent(
         model,
         tools,
         read_only=read_only,
+        when=when,
+        on_new_message=on_new_message,
+        expires_after=expires_after,
         reveal_to=reveal_to,
         block_input=block_input,
         summary_model=summary_model,

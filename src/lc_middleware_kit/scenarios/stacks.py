@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import filterfalse
-from typing import Any, TypeAlias, TypedDict, TypeVar, Unpack
+from typing import Any, Literal, TypeAlias, TypedDict, TypeVar, Unpack
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.tools import BaseTool
@@ -11,6 +11,7 @@ from lc_middleware_kit._middleware.base import KitMiddleware
 from lc_middleware_kit._middleware.tool_proxy import delegates
 from lc_middleware_kit._options import Names
 from lc_middleware_kit.approval import ApprovalMiddleware
+from lc_middleware_kit.approval.when import Predicate
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.log import ExecutionLog, ExecutionLogMiddleware
 from lc_middleware_kit.log.store import own_or_given
@@ -49,6 +50,9 @@ def email_stack(
     tools: Tools,
     *,
     read_only: Names = (),
+    when: Mapping[str, Predicate] | None = None,
+    on_new_message: Literal["cancel", "keep"] | None = None,
+    expires_after: float | None = None,
     reveal_to: Names = (),
     block_input: Names | None = None,
     summary_model: Model | None = None,
@@ -60,8 +64,11 @@ def email_stack(
 
     Args:
         model: The agent's model, which writes the summaries unless `summary_model` is given.
-        tools: The agent's tools. Those that need approval get real values.
+        tools: The agent's tools. Their approved calls get real values.
         read_only: As in `create_email_agent`.
+        when: As in `create_email_agent`.
+        on_new_message: As in `create_email_agent`.
+        expires_after: As in `create_email_agent`.
         reveal_to: As in `create_email_agent`.
         block_input: As in `create_email_agent`.
         summary_model: As in `create_email_agent`.
@@ -70,7 +77,13 @@ def email_stack(
         **options: `log`, `fallback_models`, `timeout` and `middleware`.
     """
     stack = _Stack(options)
-    approval = stack.add(ApprovalMiddleware, read_only=read_only or None)
+    approval = stack.add(
+        ApprovalMiddleware,
+        read_only=read_only or None,
+        when=when,
+        on_new_message=on_new_message,
+        expires_after=expires_after,
+    )
     timeout = {"timeout": options["timeout"]} if "timeout" in options else {}
     stack.add(SummaryMiddleware, {"model": model, **timeout}, model=summary_model, summarize_at=summarize_at)
     stack.add(LimitsMiddleware)

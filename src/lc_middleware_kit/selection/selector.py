@@ -14,7 +14,7 @@ from lc_middleware_kit._concurrency.io import IO
 from lc_middleware_kit._concurrency.lru import LRUCache
 from lc_middleware_kit._graph.state import read_state
 from lc_middleware_kit._messages.thinking import drop_stale_thinking, stamp_thinking
-from lc_middleware_kit._messages.tool_results import result_for
+from lc_middleware_kit._messages.tool_results import asked_again, result_for
 from lc_middleware_kit._messages.turns import thread_id
 from lc_middleware_kit._middleware.base import (
     CallModel,
@@ -157,7 +157,7 @@ class LoggingToolSelectorMiddleware(ModelMiddleware, ToolMiddleware):
 
     async def _around_tool(self, request: ToolCallRequest, call: CallTool, io: IO) -> ToolResult:
         name, stored = request.tool_call["name"], read_state(request.state, KEY, VERSION)
-        if stored is None or name not in stored["refuse"]:
+        if stored is None or name not in stored["refuse"] or asked_again(request.state["messages"]):
             return await call(request)
         self.log.record(request, "selection", name, "refused", reason="not_selected")
         text = f"Not run: {name} is not available in this turn. Use the tools on offer, or tell the user."

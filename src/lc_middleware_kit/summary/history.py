@@ -7,9 +7,10 @@ from typing import Literal, NotRequired, TypeAlias, TypedDict
 from langchain_core.messages import AnyMessage, HumanMessage, ToolMessage
 from xxhash import xxh3_64_hexdigest
 
-from lc_middleware_kit._messages.open_calls import close_open_calls, open_calls
+from lc_middleware_kit._messages.open_calls import close_open_calls
 from lc_middleware_kit._messages.thinking import checksum, drop_stale_thinking, drop_thinking
 from lc_middleware_kit._messages.tokens import count_message
+from lc_middleware_kit._messages.tool_results import outcome_of, tool_messages
 
 Keep: TypeAlias = tuple[Literal["tokens", "messages"], int]
 
@@ -90,17 +91,17 @@ class History:
         """Where the messages to keep begin: never between a tool call and its results.
 
         The newest message, or call with its results, always stays, since the model has not read it.
-        So does a latest call that has no result, which a layer inside has yet to settle.
+        So does a latest call that a new message left behind: it has not read how that one ended either.
         """
         latest = next((i for i in range(len(self.messages))[::-1] if self.messages[i].type == "ai"), 0)
         cut = self._cut(keep)
-        return min(cut, latest) if open_calls(self.messages[latest:]) else cut
+        outcomes = set(map(outcome_of, tool_messages(self.messages[latest:])))
+        return cut if outcomes.isdisjoint(("cancelled", "waiting", "expired")) else min(cut, latest)
 
-    def before(self, cut: int, late_results: Iterable[ToolMessage] = ()) -> list[AnyMessage]:
+    def before(self, cut: int) -> list[AnyMessage]:
         """What a new summary would take in. System messages are instructions, and stay as they are."""
-        late = {result.tool_call_id: result for result in late_results}
         old: list[AnyMessage] = [m for m in self.messages[self.start : cut] if m.type != "system"]
-        return close_open_calls(old, lambda _, call: late.get(call["id"] or ""))
+        return close_open_calls(old)
 
     def last_id(self, cut: int, stored: Iterable[AnyMessage]) -> str | None:
         """An id that marks the cut in later requests too.

@@ -13,7 +13,6 @@ from langgraph.errors import GraphBubbleUp
 from lc_middleware_kit._concurrency.io import IO
 from lc_middleware_kit._concurrency.lru import LRUCache
 from lc_middleware_kit._graph.state import read_state
-from lc_middleware_kit._messages.open_calls import LATE_RESULTS
 from lc_middleware_kit._messages.thinking import stamp_thinking
 from lc_middleware_kit._messages.tokens import count_message
 from lc_middleware_kit._messages.turns import thread_id, turn_id
@@ -168,7 +167,7 @@ class SummaryMiddleware(ModelMiddleware):
         through = history.last_id(cut, state["messages"])
         if through is None or self._failed.get(turn):
             return history
-        old = history.before(cut, state.get(LATE_RESULTS, {}).values())
+        old = history.before(cut)
         earlier = history.summary["text"] if history.summary else ""
         if (text := await self._write(request, earlier, old, reason, io)) is None:
             self._failed.put(turn, True)
