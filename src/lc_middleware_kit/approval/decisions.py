@@ -40,7 +40,7 @@ def same_decision(first: Decision, second: Decision) -> bool:
     """Whether two answers have the same effect, whoever gave them."""
     if first["type"] != second.get("type"):
         return False
-    return first["type"] != "edit" or first["edited_action"]["args"] == second["edited_action"]["args"]
+    return first["type"] != "edit" or bool(first["edited_action"]["args"] == second["edited_action"]["args"])
 
 
 def is_question(interrupt: Interrupt[Any]) -> bool:

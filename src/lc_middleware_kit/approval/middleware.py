@@ -136,12 +136,12 @@ class ApprovalMiddleware(ModelMiddleware, ToolMiddleware):
         results = tool_messages([value for channel, value in writes if channel == "messages"])
         finished = {left[m.tool_call_id]: m for m in results if m.tool_call_id in left}
         finished |= state.get(STATE_KEY, {})
-        earlier = len(records.closed)
+        earlier = len(records.claimed)
         update = await settle(
             records, messages, keeps=self.keeps, is_nested=bool(namespace), finished=finished
         )
         turn = messages[start].id if (start := turn_start(messages)) >= 0 else None
-        self.log_closed([records[action] for action in records.closed[earlier:]], turn)
+        self.log_closed([records[action] for action in records.claimed[earlier:]], turn)
         others = [write for write in writes if write[0] != "messages"]
         return Command(update=[*others, ("messages", update)]) if update else None
 

@@ -68,7 +68,7 @@ class Records:
 
     Attributes:
         begun: The ids of the actions that this run has set about.
-        closed: The ids of the approvals that this run has cancelled, or found expired.
+        claimed: The ids of those on which this run's decision came first.
     """
 
     ledger: Ledger
@@ -76,7 +76,7 @@ class Records:
     clock: Clock
     entries: Entries = field(default_factory=dict)
     begun: list[str] = field(default_factory=list)
-    closed: list[str] = field(default_factory=list)
+    claimed: list[str] = field(default_factory=list)
 
     @classmethod
     def of(
@@ -87,7 +87,7 @@ class Records:
         shared: Records | None = settings.get(_CONFIG_KEY)
         if shared is None or shared.ledger.thread_id != own.ledger.thread_id:
             return own
-        return replace(own, entries=shared.entries, begun=shared.begun, closed=shared.closed)
+        return replace(own, entries=shared.entries, begun=shared.begun, claimed=shared.claimed)
 
     def added_to(self, config: RunnableConfig) -> RunnableConfig:
         return with_setting(config, _CONFIG_KEY, self)
@@ -228,14 +228,15 @@ class Record:
             return False
         claim = {"token": uuid4().hex, "decision": decision, "time": self.records.clock.time()}
         is_first = (await self.records.add(f"{self.id}/{run}", claim))["token"] == claim["token"]
+        if is_first:
+            self.records.claimed.append(self.id)
         if is_first and self.is_for_a_person:
             await self.records.inbox.discard([self.listing])
         return bool(is_first)
 
     async def close(self) -> None:
         """Cancel it, or write down that it expired. Both are claims, so neither is said of one that runs."""
-        if await self.claim({"type": EXPIRE if self.has_expired else CANCEL}):
-            self.records.closed.append(self.id)
+        await self.claim({"type": EXPIRE if self.has_expired else CANCEL})
 
     async def note_end(self, outcome: str, output: str | None = None) -> None:
         """A write that fails must not cost the result, which the next checkpoint may yet store."""

@@ -81,7 +81,7 @@ class Answer:
         is_paused_on = any(item.id == record.id and is_question(item) for item in snapshot.interrupts)
         if record.has_expired:
             await record.close()
-            if thread.approval and thread.records.closed:
+            if thread.approval and thread.records.claimed:
                 thread.approval.log_closed([record], None)
             raise _refusal(record)
         if record.decision:
@@ -121,6 +121,8 @@ class Answer:
 
 def check_applied(record: Record, decision: object, problem: str) -> None:
     """After the run: raise unless this decision is the one on record."""
+    if record.id in record.records.claimed and not record.has_expired:
+        return
     if record.is_open:
         error = ContextMissingError if problem == NO_CONTEXT else InvalidAnswerError
         raise error(problem or "Other middleware stopped the call before the answer was taken.")

@@ -69,11 +69,11 @@ class Outcome:
         }
         fields["unknown_outcomes"][:0] = self.cut_off
         if thread.saver is not None:
-            closed = [thread.records[action] for action in thread.records.closed]
+            claimed = [thread.records[action] for action in thread.records.claimed]
             fields["cancelled_approvals"] = [
                 as_approval(thread, record)
-                for record in closed
-                if record.is_for_a_person and not record.has_expired
+                for record in claimed
+                if record.is_for_a_person and record.outcome == "cancelled"
             ]
         if self.error is not None:
             self._add_unstored_actions(thread, turn, fields)

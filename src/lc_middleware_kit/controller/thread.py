@@ -132,5 +132,5 @@ class Thread:
         self.cut_off += [str(result.name) for result in added if outcome_of(result) == "unknown"]
         if self.approval:
             turn = messages[start].id if (start := turn_start(messages)) >= 0 else None
-            self.approval.log_closed([records[action] for action in records.closed], turn)
+            self.approval.log_closed([records[action] for action in records.claimed], turn)
         return update
