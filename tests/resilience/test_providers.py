@@ -224,7 +224,8 @@ def test_an_outage_is_an_error_response_and_the_thread_goes_on(call, server, pro
     failed = call(invoke_agent, agent, "天気は？")
     assert (failed.status, failed.error.code) == ("error", "model_unavailable")
     assert call(invoke_agent, agent, "もう一度", failed.thread_id).message == "直りました"
-    assert Fault().message not in failed.model_dump_json() + server.requests[-1].text
+    assert Fault().message not in failed.message + server.requests[-1].text
+    assert Fault().message in failed.error.detail
 
 
 def test_a_configurable_model_is_retried_once_over_and_has_a_breaker_for_each_choice(call, clock, server):

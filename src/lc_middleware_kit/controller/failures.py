@@ -8,6 +8,7 @@ from langchain.agents.middleware.tool_call_limit import ToolCallLimitExceededErr
 from langchain_core.exceptions import ModelError
 from langgraph.errors import GraphRecursionError
 
+from lc_middleware_kit._models.failures import request_id
 from lc_middleware_kit._placeholders import redacted
 from lc_middleware_kit._text import splice
 from lc_middleware_kit._tracebacks import error_kind, log_crash
@@ -55,6 +56,6 @@ def _with_providers_words(detail: str, cause: BaseException | None) -> str:
     # A provider may quote the request, or the key.
     said = " ".join(str(cause)[:_SCANNED].split())
     said = splice(said, ((found.start, found.end, redacted(found.type)) for found in scan(said)))[:_SHOWN]
-    detail = f"{detail.removesuffix('.')}: {said}" if said else detail
-    request_id = getattr(cause, "request_id", None) or getattr(cause.__cause__, "request_id", None)
-    return f"{detail} (request {request_id})" if request_id and str(request_id) not in detail else detail
+    detail = f"{detail} The provider said: {said}" if said else detail
+    named = request_id(cause)
+    return f"{detail} Request id: {named}" if named and named not in detail else detail

@@ -37,7 +37,7 @@ from lc_middleware_kit._tracebacks import error_kind, log_crash
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.log.store import ExecutionLog, own_or_given
 from lc_middleware_kit.resilience.backoff import Backoff
-from lc_middleware_kit.resilience.failover import Failover, Policy, Route, logger
+from lc_middleware_kit.resilience.failover import Failover, Policy, Route
 from lc_middleware_kit.resilience.faults import is_signal, may_pass
 
 RetryOn: TypeAlias = type[Exception] | tuple[type[Exception], ...] | Callable[[Exception], bool]
