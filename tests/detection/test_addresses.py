@@ -114,3 +114,7 @@ def test_a_building_in_the_next_field_is_found(marked):
 )
 def test_scanned_partial_and_foreign_addresses(marked):
     assert rescan(marked) == marked
+
+
+def test_a_block_that_ends_before_its_mark_does_not_stall_the_scan():
+    assert [found.type for found in scan("住所：青葉300〇丁目")] == ["address"]

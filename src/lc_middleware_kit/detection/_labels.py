@@ -1,24 +1,19 @@
 """Find the word that labels a value, before it or after it."""
 
 from collections.abc import Callable, Collection, Iterator
-from functools import cache, lru_cache
+from functools import cache
 
-from lc_middleware_kit.detection._pattern import KANJI, KATAKANA, any_of, lower, pattern
+from lc_middleware_kit.detection._pattern import KANJI, KATAKANA, any_of, pattern
 from lc_middleware_kit.detection._placeholders import BLANK
 from lc_middleware_kit.detection._vocabulary import (
     BRANCH,
     CONTRARY,
-    GOODS,
     NAME_KINDS,
     NUMBER,
     OTHER,
     PARCEL,
-    PEOPLE,
-    PERSON,
     SYMBOL,
-    THING,
     TOPIC,
-    VAGUE,
     WORDS,
 )
 
@@ -33,7 +28,8 @@ NO_LABEL = ("", FAR)
 
 
 @cache
-def _kinds() -> dict[str, str]:
+def label_kinds() -> dict[str, str]:
+    """Each spelling of each label, with its kind."""
     return {
         spelling: kind
         for kind, words in WORDS.items()
@@ -51,7 +47,7 @@ def _spellings(word: str, kind: str) -> list[str]:
 
 def _reversed(*, names: bool) -> str:
     """Read backwards, the nearest label comes first, and a compound's head before its modifiers."""
-    return any_of(word[::-1] for word, kind in _kinds().items() if (kind in NAME_KINDS) == names)
+    return any_of(word[::-1] for word, kind in label_kinds().items() if (kind in NAME_KINDS) == names)
 
 
 _VALUE_LABEL = pattern(lambda: _reversed(names=False))
@@ -59,7 +55,7 @@ _NAME_LABEL = pattern(lambda: _reversed(names=True))
 _LABEL_AFTER = pattern(
     lambda: (
         r"(?: ?[(←]| ?(?:が|は|も|に|へ|まで|って|という|。これが|、これが)[^。\n0-9]{0,8}?)"
-        f"({any_of(word for word, kind in _kinds().items() if kind not in NAME_KINDS)})"
+        f"({any_of(word for word, kind in label_kinds().items() if kind not in NAME_KINDS)})"
         r"(?![a-z]|[^。\n0-9、,)]{0,6}[0-9])"
     )
 )
@@ -70,36 +66,16 @@ _DIRECT_GAP = pattern(
 _NEAR_GAP = pattern(rf"(?:[^。!?\n0-9\"{BLANK}]|[0-9]{{1,3}}(?![0-9])){{0,20}}")
 _JOINT = pattern(r"[ _.・/-]?(?:の|証|カード|等)?[ _.・/-]?")
 _NOUN_END = pattern(f"(?:[{KANJI}{KATAKANA}a-z]_?|[{KANJI}][みりえけせし])\\Z")
-_ASIDE = pattern(r"\([^()]*\)|\[[^\[\]]*\]")
-_FIELD_ENDINGS = "欄 等 情報 一覧 漢字 カナ かな s c ja jp en kana kanji value list text txt str raw"
-_ENDS_IN_LABEL = pattern(
-    lambda: (
-        rf"[\W_0-9]*?(?:{any_of(_FIELD_ENDINGS[::-1])}[\W_0-9]*?)??"
-        f"({any_of(word[::-1] for word in _kinds())})"
-    )
-)
-_ANY_NAME = pattern(r"(.*?)[ _.-]?(?:names?|nm|mei|名前|名)(?:[ _-]?(?:kana|kanji|[a-z]{1,2}|[0-9]))?")
-_PEOPLE = pattern(lambda: rf"(?:.*[ _.-])?{any_of(PEOPLE + WORDS[PERSON])}(?:e?s)?(?:__r)?")
-_THINGS = pattern(
-    r"(?:.*[ _.-])?(?:account|compan(?:y|ie)|org|product|item|tool|function|file|table|column|project"
-    r"|plan|app"
-    r"|opportunit(?:y|ie)|shop|store|hotel|host|package|class|model|service|event|team|group|商品"
-    r"|製品|会社)s?"
-)
-_DESCRIBES = pattern(r".*(?:[ _](?:at|on|type|flag|flg|kbn|status|format)|区分|種別|フラグ)|type|description")
 _IN_A_LOANWORD = pattern(
     f"インスタン|インスタレ|キー[{KATAKANA}](?<!ボ)|(?<=[{KATAKANA}])(?:ライン|パス[はが:])"
 )
-_ANY_LABEL = pattern(lambda: f"{any_of(_kinds())}|[日額料数]|_dt|ymd|(?:by|at|on)\\Z")
-_NO_HANDLE = pattern(r".*[lL]ine(?:s|_?no|_?num(?:ber)?)?[0-9]?|(?i:slack|github|sns)")
 _LETTERS = pattern("[a-z0-9]*")
 _RANDOM = pattern("[a-z][0-9]+[a-z]|[a-z0-9]{22}")
-_HUMP = pattern("(?<=[a-z0-9])(?=[A-Z])")
 
 
 def labels_of(kinds: Collection[str]) -> Callable[[str, str], Iterator[tuple[str, int, int]]]:
     """Make a search for these kinds' labels, which gives each one's kind, start and end."""
-    labels = pattern(lambda: any_of(word for word, kind in _kinds().items() if kind in kinds))
+    labels = pattern(lambda: any_of(word for word, kind in label_kinds().items() if kind in kinds))
 
     def find(text: str, lowered: str) -> Iterator[tuple[str, int, int]]:
         for found in labels.finditer(lowered):
@@ -111,14 +87,14 @@ def labels_of(kinds: Collection[str]) -> Callable[[str, str], Iterator[tuple[str
             else:
                 is_whole = not _IN_A_LOANWORD.match(text, start)
             if is_whole:
-                yield _kinds()[found[0]], start, end
+                yield label_kinds()[found[0]], start, end
 
     return find
 
 
 def label_before(text: str, lowered: str, start: int, floor: int = 0, *, names: bool = False) -> Label:
     """The nearest label before `start`: of a name if `names`, else of any other value."""
-    kind, end = _nearest(text, lowered, start, max(floor, start - _REACH), names)
+    kind, end = nearest_label(text, lowered, start, max(floor, start - _REACH), names)
     if not kind:
         return NO_LABEL
     if _DIRECT_GAP.fullmatch(lowered, end, start):
@@ -131,69 +107,14 @@ def label_before(text: str, lowered: str, start: int, floor: int = 0, *, names: 
 def label_after(lowered: str, end: int) -> Label | None:
     """The label in 「…が私のマイナンバーです」 or 「…に電話して」."""
     match = _LABEL_AFTER.match(lowered, end)
-    return (_kinds()[match[1]], NEAR) if match else None
+    return (label_kinds()[match[1]], NEAR) if match else None
 
 
 def is_label(word: str) -> bool:
-    return word.lower() in _kinds()
+    return word.lower() in label_kinds()
 
 
-@lru_cache(maxsize=4096)
-def field_label(name: str, parent: str = "") -> Label:
-    """What a header or a key says of its values. They must bear out a label that is only NEAR."""
-    if "." in name.strip(".") and not is_label(name):
-        parent, _, name = name.rpartition(".")
-    if len(name) > _REACH or len(parent) > 4 * _REACH:
-        return NO_LABEL
-    if not parent and not _ANY_LABEL.search(lower(name)):
-        return NO_LABEL
-    key, owner = (lower(_HUMP.sub("_", word)).strip() for word in (name, parent))
-    kind = _final_kind(name)
-    if kind != "person_name" and (named := _ANY_NAME.fullmatch(key)) and kind in ("", PERSON):
-        if _THINGS.fullmatch(named[1] or owner):
-            return THING, DIRECT
-        if named[1] and _PEOPLE.fullmatch(named[1]):
-            return (PERSON if named[1] in ("user", "agent", "parent", "child") else "person_name"), DIRECT
-        return PERSON, DIRECT if not named[1] and _PEOPLE.fullmatch(owner) and owner != "name" else NEAR
-    if kind == "social_handle" and _NO_HANDLE.fullmatch(name):
-        return NO_LABEL
-    if kind and kind != NUMBER:
-        return kind, DIRECT
-    if key.endswith("_by"):
-        return PERSON, DIRECT
-    if _DESCRIBES.fullmatch(key):
-        return (VAGUE, DIRECT) if key.endswith(("at", "on")) else NO_LABEL
-    if kind == NUMBER:
-        alone = (VAGUE, DIRECT) if key == "id" else NO_LABEL
-        return field_label(f"{parent}_{name}".replace(".", "_")) if parent else alone
-    if kind := _nearest(name, lower(name), len(name), 0, False)[0] or _final_kind(parent):
-        if kind in NAME_KINDS:  # as in {"name": {"first": ...}}
-            return (
-                ("person_name", DIRECT)
-                if _final_kind(f"{key}_{owner}") == "person_name" != kind
-                else NO_LABEL
-            )
-        if kind in (VAGUE, GOODS) and not parent:
-            return VAGUE, DIRECT
-        return (kind, NEAR) if kind not in CONTRARY and kind != NUMBER else NO_LABEL
-    return (VAGUE, DIRECT) if key.endswith(("日", "_dt", "ymd", "額", "料", "数")) else NO_LABEL
-
-
-def _final_kind(name: str) -> str:
-    """The kind of the label that a name ends in."""
-    if kind := _kinds().get(name):
-        return kind
-    for text in (_ASIDE.sub("", name), name) if "(" in name or "[" in name else (name,):
-        lowered = lower(text)
-        if last := _ENDS_IN_LABEL.match(lowered[::-1]):
-            is_name = _kinds()[last[1][::-1]] in NAME_KINDS
-            kind, end = _nearest(text, lowered, len(text) - last.start(1), 0, is_name)
-            if end == len(text) - last.start(1):
-                return kind
-    return ""
-
-
-def _nearest(text: str, lowered: str, stop: int, floor: int, names: bool) -> tuple[str, int]:
+def nearest_label(text: str, lowered: str, stop: int, floor: int, names: bool) -> tuple[str, int]:
     """The kind and the end of the last label in a stretch."""
     number_start = number_end = 0
     for match in (_NAME_LABEL if names else _VALUE_LABEL).finditer(lowered[floor:stop][::-1]):
@@ -203,7 +124,7 @@ def _nearest(text: str, lowered: str, stop: int, floor: int, names: bool) -> tup
             _parts_words(text, start) and (end == number_start or _parts_words(text, end))
         ):
             continue
-        kind = _kinds()[word]
+        kind = label_kinds()[word]
         if kind == NUMBER:
             number_start, number_end = start, number_end or end
         elif not number_end:

@@ -19,7 +19,8 @@ from lc_middleware_kit.detection._emails import find_emails
 from lc_middleware_kit.detection._encoded import encoded_texts
 from lc_middleware_kit.detection._finding import PII_TYPES, Finding
 from lc_middleware_kit.detection._folding import Folded
-from lc_middleware_kit.detection._labels import NO_LABEL, Label, field_label
+from lc_middleware_kit.detection._headers import field_label
+from lc_middleware_kit.detection._labels import NO_LABEL, Label
 from lc_middleware_kit.detection._layout import LabelledCell, Layout
 from lc_middleware_kit.detection._names import find_names
 from lc_middleware_kit.detection._numbers import find_numbers

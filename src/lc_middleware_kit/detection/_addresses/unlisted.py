@@ -67,7 +67,7 @@ def unlisted_addresses(layout: Layout, taken: list[Span]) -> Iterator[Span]:
                 end, is_building = building_end(text, block.end())
                 if is_building or not QUANTITY.match(text, block.end()):
                     yield start, end
-                    position = end
+                    position = max(position, end)
         position = max(position, resume)
 
 

@@ -9,7 +9,8 @@ from unicodedata import east_asian_width
 
 from lc_middleware_kit.detection._finding import Span
 from lc_middleware_kit.detection._folding import Folded
-from lc_middleware_kit.detection._labels import field_label, is_label
+from lc_middleware_kit.detection._headers import field_label
+from lc_middleware_kit.detection._labels import is_label
 from lc_middleware_kit.detection._pattern import pattern
 from lc_middleware_kit.detection._structure.tables import Cell, Column, Row, Table, columns
 

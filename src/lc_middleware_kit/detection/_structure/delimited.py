@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from itertools import accumulate
 
-from lc_middleware_kit.detection._labels import DIRECT, field_label, is_label
+from lc_middleware_kit.detection._headers import field_label
+from lc_middleware_kit.detection._labels import DIRECT, is_label
 from lc_middleware_kit.detection._pattern import pattern
 from lc_middleware_kit.detection._structure.tables import Cell, Column, Row, Table, tables
 from lc_middleware_kit.detection._vocabulary import PERSON

@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from lc_middleware_kit.detection._labels import NO_LABEL, field_label
+from lc_middleware_kit.detection._headers import field_label
+from lc_middleware_kit.detection._labels import NO_LABEL
 from lc_middleware_kit.detection._pattern import pattern
 from lc_middleware_kit.detection._structure.tables import Cell, Row, Table, columns, field_tables, tables
 

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
-from lc_middleware_kit.detection._labels import DIRECT, NO_LABEL, Label, field_label, is_label
+from lc_middleware_kit.detection._headers import field_label
+from lc_middleware_kit.detection._labels import DIRECT, NO_LABEL, Label, is_label
 from lc_middleware_kit.detection._pattern import pattern
 from lc_middleware_kit.detection._vocabulary import PERSON, TOPIC
 

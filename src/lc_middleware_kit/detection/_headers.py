@@ -1,0 +1,106 @@
+"""Tell what a column's header or a record's key says of its values."""
+
+from functools import lru_cache
+
+from lc_middleware_kit.detection._labels import (
+    DIRECT,
+    NEAR,
+    NO_LABEL,
+    Label,
+    is_label,
+    label_kinds,
+    nearest_label,
+)
+from lc_middleware_kit.detection._pattern import any_of, lower, pattern
+from lc_middleware_kit.detection._vocabulary import (
+    CONTRARY,
+    GOODS,
+    NAME_KINDS,
+    NUMBER,
+    PEOPLE,
+    PERSON,
+    THING,
+    VAGUE,
+    WORDS,
+)
+
+_LONGEST = 48
+_ASIDE = pattern(r"\([^()]*\)|\[[^\[\]]*\]")
+_FIELD_ENDINGS = "欄 等 情報 一覧 漢字 カナ かな s c ja jp en kana kanji value list text txt str raw"
+_ENDS_IN_LABEL = pattern(
+    lambda: (
+        rf"[\W_0-9]*?(?:{any_of(_FIELD_ENDINGS[::-1])}[\W_0-9]*?)??"
+        f"({any_of(word[::-1] for word in label_kinds())})"
+    )
+)
+_ANY_NAME = pattern(r"(.*?)[ _.-]?(?:names?|nm|mei|名前|名)(?:[ _-]?(?:kana|kanji|[a-z]{1,2}|[0-9]))?")
+_PEOPLE = pattern(lambda: rf"(?:.*[ _.-])?{any_of(PEOPLE + WORDS[PERSON])}(?:e?s)?(?:__r)?")
+_OWNERS = """
+    account company companie org product item tool function file table column project plan app opportunity
+    opportunitie shop store hotel host package class model service event team group 商品 製品 会社
+"""
+_THINGS = pattern(lambda: rf"(?:.*[ _.-])?{any_of(_OWNERS)}s?")
+_DESCRIBES = pattern(r".*(?:[ _](?:at|on|type|flag|flg|kbn|status|format)|区分|種別|フラグ)|type|description")
+_ANY_LABEL = pattern(lambda: f"{any_of(label_kinds())}|[日額料数]|_dt|ymd|(?:by|at|on)\\Z")
+_NO_HANDLE = pattern(r".*[lL]ine(?:s|_?no|_?num(?:ber)?)?[0-9]?|(?i:slack|github|sns)")
+_HUMP = pattern("(?<=[a-z0-9])(?=[A-Z])")
+
+
+def field_label(name: str, parent: str = "") -> Label:
+    """What a header or a key says of its values. They must bear out a label that is only NEAR."""
+    if "." in name.strip(".") and not is_label(name):
+        parent, _, name = name.rpartition(".")
+    if len(name) > _LONGEST or not (parent or _ANY_LABEL.search(lower(name))):
+        return NO_LABEL  # before the cache, which is no place for a cell's value
+    return _read(name, parent[-_LONGEST:])
+
+
+@lru_cache(maxsize=4096)
+def _read(name: str, parent: str) -> Label:
+    key, owner = (lower(_HUMP.sub("_", word)).strip() for word in (name, parent))
+    kind = _final_kind(name)
+    if kind in ("", PERSON) and (named := _ANY_NAME.fullmatch(key)):
+        return _whose_name(named[1], owner)
+    if kind == NUMBER:
+        alone = (VAGUE, DIRECT) if key == "id" else NO_LABEL
+        return field_label(f"{parent}_{name}".replace(".", "_")) if parent else alone
+    if kind:
+        return NO_LABEL if kind == "social_handle" and _NO_HANDLE.fullmatch(name) else (kind, DIRECT)
+    if key.endswith("_by"):
+        return PERSON, DIRECT
+    if _DESCRIBES.fullmatch(key):
+        return (VAGUE, DIRECT) if key.endswith(("at", "on")) else NO_LABEL
+    # A label earlier in the key, as in birth_stamp, or the parent key's, as in {"phone": {"home": ...}}.
+    kind = nearest_label(name, lower(name), len(name), 0, False)[0] or _final_kind(parent)
+    if kind in NAME_KINDS:
+        is_part = _final_kind(f"{key}_{owner}") == "person_name" != kind  # {"name": {"first": ...}}
+        return ("person_name", DIRECT) if is_part else NO_LABEL
+    if kind and kind not in CONTRARY and kind != NUMBER:
+        return kind, NEAR
+    is_measure = (kind in (VAGUE, GOODS) and not parent) or key.endswith(
+        ("日", "_dt", "ymd", "額", "料", "数")
+    )
+    return (VAGUE, DIRECT) if is_measure else NO_LABEL
+
+
+def _whose_name(modifier: str, owner: str) -> Label:
+    """The word before `name` decides, as in cust_nm, or else the parent key, as in Account.Name."""
+    if _THINGS.fullmatch(modifier or owner):
+        return THING, DIRECT
+    if modifier and _PEOPLE.fullmatch(modifier):
+        return (PERSON if modifier in ("user", "agent", "parent", "child") else "person_name"), DIRECT
+    return PERSON, DIRECT if not modifier and _PEOPLE.fullmatch(owner) and owner != "name" else NEAR
+
+
+def _final_kind(name: str) -> str:
+    """The kind of the label that a name ends in."""
+    if kind := label_kinds().get(name):
+        return kind
+    for text in (_ASIDE.sub("", name), name) if "(" in name or "[" in name else (name,):
+        lowered = lower(text)
+        if last := _ENDS_IN_LABEL.match(lowered[::-1]):
+            is_name = label_kinds()[last[1][::-1]] in NAME_KINDS
+            kind, end = nearest_label(text, lowered, len(text) - last.start(1), 0, is_name)
+            if end == len(text) - last.start(1):
+                return kind
+    return ""
