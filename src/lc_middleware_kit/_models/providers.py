@@ -30,7 +30,6 @@ class Provider:
         settings: The model settings that a fallback takes over, each with its name in this client.
         call_id: The tool-call ids that the API accepts.
         max_tools: The most tools in a request.
-        takes_late_system_messages: Whether a system message may stand anywhere in a history.
         single_attempt: The fields that make the client send one request for a call.
         ends_streams_with_a_reason: Whether a stream with no finish reason has been cut off.
     """
@@ -42,7 +41,6 @@ class Provider:
     settings: Mapping[str, str] = field(default_factory=_settings)
     call_id: re.Pattern[str] = re.compile(".+")
     max_tools: int | None = None
-    takes_late_system_messages: bool = False
     single_attempt: Mapping[str, Any] = field(default_factory=lambda: {"max_retries": 0})
     ends_streams_with_a_reason: bool = False
 
@@ -104,7 +102,6 @@ _RESPONSES = MappingProxyType(
             api="responses",
             settings=_settings("parallel_tool_calls", "strict"),
             call_id=re.compile(".{1,64}"),
-            takes_late_system_messages=True,
         )
         for provider in _PROVIDERS.values()
         if provider.api == "chat_completions"
@@ -126,6 +123,13 @@ def provider_of(model: BaseChatModel, request: Mapping[str, Any] | None = None) 
 
 def provider_named(name: str | None) -> Provider:
     return _BY_NAME.get(name, _UNKNOWN)
+
+
+def takes_late_system_messages(model: BaseChatModel) -> bool:
+    """Whether a system message may stand in the middle of a history."""
+    return provider_of(model).api == "responses" or bool(
+        profile_of(model).get("mid_conversation_system_messages")
+    )
 
 
 def client_kind(model: BaseChatModel) -> str:

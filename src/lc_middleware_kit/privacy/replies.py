@@ -2,15 +2,17 @@
 
 from collections.abc import Container
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain.agents.structured_output import StructuredOutputValidationError
 from langchain_core.messages import AIMessage, BaseMessage
 
 from lc_middleware_kit._concurrency.io import IO
-from lc_middleware_kit._messages.thinking import is_thinking
+from lc_middleware_kit._messages.thinking import is_stored, is_thinking
 from lc_middleware_kit._middleware.base import CallModel
+from lc_middleware_kit.privacy.citations import with_moved_annotations
+from lc_middleware_kit.privacy.rewriter import without_thoughts
 from lc_middleware_kit.privacy.session import Session
 from lc_middleware_kit.privacy.structured import revalidated
 
@@ -50,6 +52,9 @@ async def checked_response(
     reply = await session.ascrub(written, "tool", io) if has_provider_results(written) else written
     if mask_output:
         reply = masked_output(session, reply, {getattr(tool, "name", None) for tool in request.tools})
+    # Claude's thinking is valid only after the very blocks that it followed. Stored items stand by their ids.
+    if reply is not written and has_provider_results(written) and not is_stored(reply):
+        reply = cast("AIMessage", without_thoughts(reply))
     answers = response.result[1:]
     if request.response_format is not None:
         again = revalidated(session, request.response_format, reply, answers, was_masked=reply is not written)
@@ -65,7 +70,7 @@ def masked_output(session: Session, reply: AIMessage, tools: Container[str | Non
     spoken = [reply.content] if isinstance(reply.content, str) else reply.content
     is_text = [isinstance(block, str) or block.get("type") == "text" for block in spoken]
     content = [
-        session.scrub(block, "output") if text else block for block, text in zip(spoken, is_text, strict=True)
+        _masked_text(session, block) if text else block for block, text in zip(spoken, is_text, strict=True)
     ]
     calls = [
         c if c["name"] in tools else {**c, "args": session.scrub(c["args"], "output")}
@@ -76,3 +81,8 @@ def masked_output(session: Session, reply: AIMessage, tools: Container[str | Non
     return reply.model_copy(
         update={"content": content[0] if isinstance(reply.content, str) else content, "tool_calls": calls}
     )
+
+
+def _masked_text(session: Session, block: Any) -> Any:
+    masked = session.scrub(block, "output")
+    return with_moved_annotations(block, masked) if isinstance(block, dict) else masked

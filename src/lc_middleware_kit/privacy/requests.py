@@ -11,6 +11,8 @@ from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_function
 
 from lc_middleware_kit._concurrency.io import BLOCKING, IO, run_sync
+from lc_middleware_kit._messages.system import merge_system_messages, split_system_messages
+from lc_middleware_kit._models.providers import takes_late_system_messages
 from lc_middleware_kit.privacy.session import Session
 
 # It shows no sample placeholder, because small models copy one.
@@ -65,12 +67,18 @@ class RequestMasker:
     def __init__(self, session: Session) -> None:
         self.replaced: dict[int, tuple[BaseMessage, AnyMessage]] = {}
         self._session = session
+        self._instructions: list[AnyMessage] = []
         self._last: dict[str, list[Any]] = {}
 
     async def masked(self, request: ModelRequest[Any], io: IO) -> MaskedRequest:
         """The request as the middleware inside the guard gets it."""
         given = {field.name: getattr(request, field.name) for field in fields(ModelRequest)}
-        given["messages"] = await self.messages(request.messages, io)
+        messages = await self.messages(request.messages, io)
+        # The note makes a system message, and many models take only one. Those in the history join it.
+        if any(message.type == "system" for message in messages):
+            is_allowed = takes_late_system_messages(request.model)
+            self._instructions, messages = split_system_messages(messages, leading_only=is_allowed)
+        given["messages"] = messages
         self._last["messages"] = _snapshot("messages", given["messages"])
         return MaskedRequest(mask=lambda name, value: self._mask(name, value), **given)
 
@@ -96,7 +104,10 @@ class RequestMasker:
         return value
 
     def _system_message(self, given: SystemMessage | None) -> SystemMessage:
-        self._session.mark_clean(message := with_note(given and self._session.scrub(given, "middleware")))
+        masked = given and self._session.scrub(given, "middleware")
+        if self._instructions and not (masked and SYSTEM_NOTE in masked.text):
+            masked = merge_system_messages([*filter(None, [masked]), *self._instructions])
+        self._session.mark_clean(message := with_note(masked))
         return message
 
     def _tool(self, tool: BaseTool | dict[str, Any]) -> Any:

@@ -25,6 +25,7 @@ from pydantic import AnyUrl, BaseModel
 from lc_middleware_kit._graph.state import KEY_PREFIX
 from lc_middleware_kit._messages.metadata import METADATA_KEY
 from lc_middleware_kit._messages.thinking import drop_thinking, is_thinking
+from lc_middleware_kit.privacy.citations import with_moved_annotations, with_moved_grounding
 from lc_middleware_kit.privacy.objects import is_pandas
 
 _INERT = (type(None), bool, Enum, UUID, time, timedelta)
@@ -41,10 +42,11 @@ _KEPT_EXTRAS = _THOUGHTS | {
     "__gemini_function_call_thought_signatures__",
 }
 _BLOCK_STRUCTURE = frozenset(
-    {"type", "index", "tool_use_id", "call_id", "mime_type", "media_type", "cache_control"}
+    {"type", "index", "tool_use_id", "tool_call_id", "call_id", "mime_type", "media_type", "cache_control"}
     | {"signature", "encrypted_content", "encrypted_index"}
 )
 _CALL_STRUCTURE = _BLOCK_STRUCTURE | {"id", "name"}
+_NESTED_BLOCKS = ("content", "output", "citations", "annotations")
 _MEDIA = frozenset(
     {"image", "image_url", "input_image", "audio", "input_audio", "video", "video_url", "media"}
     | {"file", "input_file", "document", "text-plain", "container_upload"}
@@ -109,7 +111,12 @@ class Rewriter:
                 new[field] = self._each(old[field], lambda call: self._mapping(call, _CALL_STRUCTURE))
         if old["additional_kwargs"]:
             new["additional_kwargs"] = self._mapping(old["additional_kwargs"], _KEPT_EXTRAS)
-        return _updated(message, new)
+        rewritten = _updated(message, new)
+        if new["content"] is not old["content"] and old["response_metadata"].get("grounding_metadata"):
+            rewritten.response_metadata = with_moved_grounding(
+                old["response_metadata"], message.text, rewritten.text
+            )
+        return rewritten
 
     def extras(self, message: BaseMessage) -> BaseMessage:
         """Rewrite what is only stored with a message."""
@@ -123,7 +130,15 @@ class Rewriter:
     def _content(self, content: Any) -> Any:
         if type(content) is str:
             return self.text(content, None)
-        return self._each(content, self._block) if isinstance(content, list) else self.value(content)
+        if isinstance(content, list):
+            return self._each(content, self._block)
+        # The result of a provider's own tool holds one block, and a fetched page must stay a document.
+        kind = str(content.get("type")) if isinstance(content, dict) else ""
+        if kind != "document" and not kind.endswith("_result"):
+            return self.value(content)
+        if (block := self._block(content))["type"] == kind:
+            return block
+        return {"type": kind, "source": {"type": "text", "media_type": "text/plain", "data": block["text"]}}
 
     def _block(self, block: Any) -> Any:
         if not isinstance(block, dict):
@@ -132,7 +147,8 @@ class Rewriter:
             return block
         if block.get("type") not in _MEDIA and (_MEDIA.isdisjoint(block) or "type" in block):
             is_call = str(block.get("type")).endswith(("_use", "_call", "_call_chunk"))
-            return self._mapping(block, _CALL_STRUCTURE if is_call else _BLOCK_STRUCTURE, self._content)
+            keep = _CALL_STRUCTURE if is_call else _BLOCK_STRUCTURE
+            return with_moved_annotations(block, self._mapping(block, keep, self._content))
         readable = self._text_file(block)
         if readable is not None:
             return readable
@@ -177,8 +193,10 @@ class Rewriter:
         for key, item in mapping.items():
             if key in keep or (type(key) is str and key.startswith(KEY_PREFIX)):
                 new[key] = item
-            elif nested and key in ("content", "output"):
+            elif nested and key in _NESTED_BLOCKS:
                 new[key] = nested(item)
+            elif nested and key == "extras" and type(item) is dict:
+                new[key] = self._mapping(item, _BLOCK_STRUCTURE)
             else:
                 is_field = isinstance(key, str) and _FIELD_NAME.fullmatch(key)
                 new[key if is_field else self.value(key)] = self.value(item, _label(parent, key))

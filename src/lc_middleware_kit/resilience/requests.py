@@ -7,6 +7,7 @@ from typing import Any
 from langchain.agents.middleware import ModelRequest
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AnyMessage
+from langchain_core.messages.tool import tool_call
 
 from lc_middleware_kit._graph.compat import without_foreign_cache_markers
 from lc_middleware_kit._messages.call_ids import with_valid_call_ids
@@ -15,7 +16,13 @@ from lc_middleware_kit._messages.metadata import kit_metadata
 from lc_middleware_kit._messages.system import merge_system_messages, split_system_messages
 from lc_middleware_kit._messages.thinking import is_stored
 from lc_middleware_kit._models.clients import account_of, model_name
-from lc_middleware_kit._models.providers import Provider, client_kind, profile_of, provider_of
+from lc_middleware_kit._models.providers import (
+    Provider,
+    client_kind,
+    profile_of,
+    provider_of,
+    takes_late_system_messages,
+)
 from lc_middleware_kit._models.tool_limit import within_tool_limit
 from lc_middleware_kit._text import well_formed_data
 
@@ -38,10 +45,7 @@ def request_for(model: BaseChatModel, request: ModelRequest[Any]) -> ModelReques
     provider = _provider(model, request)
     request = within_tool_limit(request, provider.max_tools)
     given = request.messages
-    anywhere = provider.takes_late_system_messages or profile_of(model).get(
-        "mid_conversation_system_messages"
-    )
-    instructions, messages = split_system_messages(given, leading_only=bool(anywhere))
+    instructions, messages = split_system_messages(given, leading_only=takes_late_system_messages(model))
     messages = with_valid_call_ids(list(_readable(messages, model, provider, is_main)), provider.call_id)
     if instructions:
         system = merge_system_messages([*filter(None, [request.system_message]), *instructions])
@@ -128,7 +132,7 @@ def _readable(
         else:
             is_native = isinstance(message.content, str) or _is_from(model, provider, message)
         if not is_native or message.invalid_tool_calls:
-            message = _plain(message, messages)
+            message = _plain(message)
         if not is_empty(message):
             yield message
 
@@ -142,14 +146,20 @@ def _is_from(model: BaseChatModel, provider: Provider, reply: AIMessage) -> bool
     return author in client_kind(model)
 
 
-def _plain(reply: AIMessage, history: list[AnyMessage]) -> AIMessage:
-    """A reply's text and tool calls. A malformed call goes too, unless something has answered it."""
-    answered = {m.tool_call_id for m in history if m.type == "tool"} if reply.invalid_tool_calls else set()
-    invalid = [call for call in reply.invalid_tool_calls if call["id"] in answered]
-    # With no text, the Responses client would make an empty item of an empty string.
-    update: dict[str, Any] = {
-        "content": str(reply.text) or [],
-        "additional_kwargs": {},
-        "response_metadata": {},
-    }
-    return reply.model_copy(update={**update, "invalid_tool_calls": invalid})
+def _plain(reply: AIMessage) -> AIMessage:
+    """A reply's text and tool calls. `create_agent` answers a malformed call, so that needs a valid form."""
+    mended = [
+        tool_call(name=c["name"] or "unknown", args={}, id=c["id"])
+        for c in reply.invalid_tool_calls
+        if c["id"]
+    ]
+    return reply.model_copy(
+        update={
+            # Of an empty string, the Responses client would make an empty item.
+            "content": str(reply.text) or [],
+            "tool_calls": [*reply.tool_calls, *mended],
+            "invalid_tool_calls": [],
+            "additional_kwargs": {},
+            "response_metadata": {},
+        }
+    )

@@ -1,6 +1,7 @@
 """Anthropic's Messages API, after the types in `anthropic.types`."""
 
 import json
+import re
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -30,6 +31,11 @@ def _blocks(message):
     return [{"type": "text", "text": content}] if isinstance(content, str) else content
 
 
+def _results(blocks):
+    """The words in the results of Anthropic's own tools."""
+    return sorted(re.findall(r'"(?:data|title)": "([^"]*)', json.dumps([b.get("content") for b in blocks])))
+
+
 def _prefix(body, end):
     """What a thinking block is bound to."""
     said = [
@@ -51,7 +57,7 @@ def check(request):
         steps += [("assistant", None)] if message["role"] == "assistant" else []
         for position, block in enumerate(blocks):
             if (kind := block["type"]) == "thinking":
-                before = [b.get("content") for b in blocks[:position] if b["type"].endswith("_result")]
+                before = _results(blocks[:position])
                 signature = sign(block["thinking"], _prefix(request.body, index), before)
                 require(block.get("signature") == signature, "Invalid `signature` in `thinking` block")
             elif kind == "tool_use":
@@ -90,7 +96,7 @@ stream_error = error
 def whole(reply, request):
     content = list(reply.blocks)
     if reply.thinking:
-        before = [block.get("content") for block in content if block["type"].endswith("_result")]
+        before = _results(content)
         signature = sign(reply.thinking, _prefix(request.body, None), before)
         content.append({"type": "thinking", "thinking": reply.thinking, "signature": signature})
     if reply.text:
