@@ -51,7 +51,7 @@ _NEXT_FIELD = pattern(
     r"|apartment|room"
     r"|(?:建物|マンション|アパート|ビル|部屋|方書)[名番号室等部屋・/]{0,8})[\"']?(?: *[:=】] *|  +)[\"']?)?"
 )
-_FIELD = pattern(r"(?!null|None|なし)[^\s\"',|<:=][^\r\n\t\"',|<。]{0,50}(?<! )")
+_FIELD = pattern(r"(?!null|None|なし)[^\s\"',|<>:=][^\r\n\t\"',|<。]{0,50}(?<! )")
 _FIELD_END = pattern(r" *(?:[\r\n\t\"',|<]|\Z)")
 
 

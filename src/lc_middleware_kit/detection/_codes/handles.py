@@ -8,7 +8,9 @@ from lc_middleware_kit.detection._pattern import pattern
 
 HANDLE = r"[a-z0-9_](?:[a-z0-9_.-]{1,30}[a-z0-9_])(?:#[0-9]{4})?"
 
-_MENTION = pattern(rf"@(?<![a-z0-9_.@`\\$&)-]@)(?=[0-9_]*[a-z])(?>{HANDLE})(?![/@`\[{{]|\([ -~]| ?[-+|]?=)")
+_MENTION = pattern(
+    rf"@(?<![a-z0-9_.@`\\$&)-]@)(?<![a-z_]\(@)(?=[0-9_]*[a-z])(?>{HANDLE})(?![/@`\[{{]|\([ -~]| ?[-+|]?=)"
+)
 _PROFILE = pattern(
     r"/(?:(?<=twitter\.com/)|(?<=\bx\.com/)|(?<=instagram\.com/)|(?<=facebook\.com/)|(?<=\bt\.me/)|"
     r"(?<=\bnote\.com/)"

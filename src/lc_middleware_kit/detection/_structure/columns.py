@@ -41,6 +41,7 @@ _OF_PEOPLE = {
         rf"(?i)(?={OLD})(?:{DATE}).*|(?:-[0-9]{{4,8}}|1[01][0-9]{{6}}|[0-9]{{6,7}})00000"
     ),
     "my_number": pattern("[0-9]{4} [0-9]{4} [0-9]{4}"),
+    "passport": pattern("[MT][A-Z][0-9]{7}"),
     "pension_number": pattern("(?!19|20)[0-9]{4}-[0-9]{6}"),
 }
 _TOLD_BY_SHAPE = ("date_of_birth", "address", "passport", "residence_card", "email")
@@ -78,14 +79,16 @@ def type_table(text: str, table: Table, types: Collection[str]) -> list[Reading]
     ]
     present, readings = set(kinds), []
     split = [
-        column.label[0]
+        (column.label[0], len(sample))
         for column, sample in zip(typed, samples, strict=True)
         if column.label[0] in _SPLIT and _most(SHAPES[DIGIT_GROUP].fullmatch, sample)
     ]
     for index, (header, cells) in enumerate(table):
         column, values = typed[index], samples[index]
         kind = column.label[0]
-        if split.count(kind) > 1 and _most(SHAPES[DIGIT_GROUP].fullmatch, values):  # tel1, tel2, tel3
+        if split.count((kind, len(values))) > 1 and _most(
+            SHAPES[DIGIT_GROUP].fullmatch, values
+        ):  # tel1, tel2, tel3
             column = Typed((kind, DIRECT), shape=DIGIT_GROUP)
         elif values and kind in (PERSON, "person_name"):
             column = _whose_name(header, column, values, present)

@@ -31,7 +31,7 @@ _NO_NAME = pattern(
     lambda: rf"{any_of(_FIRMS + _BLANKS)}|なし\Z(?<!.なし)|ます\Z|部\Z(?<=.[業務理事発術報]部)"
 )
 _NO_LATIN_NAME = pattern(
-    r"\A[A-Za-z]\Z|\b(?!Ma?c|Van|D[aei]|L[ae])[A-Za-z][a-z]*+(?<=[a-z])[A-Z]"
+    r"=|\A[A-Za-z]\Z|\b(?!Ma?c|Van|D[aei]|L[ae])[A-Za-z][a-z]*+(?<=[a-z])[A-Z]"
     r"|\b(?:Inc|Ltd|LLC|Corp|Co|GmbH|Team)\b|\A(?:IN|IS|AS|ON|OR|AND|NOT|LIKE|FROM|ASC|DESC|ID|NO)\b"
     r"|\A(?i:null|none|nil|nan|nat|n/a|unknown|str|string|text|varchar|true|false|undefined|test|admin)\b"
 )
