@@ -109,7 +109,7 @@ WORDS = {
     """,
     KEY: """
         キー トークン シークレット apiキー 秘密鍵 アクセスキー key api_key access_key secret_key account_key
-        token secret sig bearer credential credentials session_id cookie
+        token secret sig bearer credential credentials cookie
     """,
     "social_handle": """
         line line_id github slack youtube mixi ラインid xのid xのアカウント xアカウント x_id ライン: ラインの

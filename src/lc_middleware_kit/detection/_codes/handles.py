@@ -48,7 +48,7 @@ def find_handles(layout: Layout) -> Iterator[Finding]:
     for mention in _MENTION.finditer(text) if "@" in text else ():
         start, end = mention.span()
         is_told = _AFTER.match(text, end) or _BEFORE.search(text, max(0, start - 24), start)
-        is_code = layout.text[start + 1].isupper() and not is_told
+        is_code = text.startswith(" decorat", end) or (layout.text[start + 1].isupper() and not is_told)
         if (
             (is_told or _PERSONAL.search(mention[0]) or _is_in_a_sentence(text, start, end))
             and not is_code

@@ -177,7 +177,8 @@ def _is_one_value(source: str, grouped: str) -> bool:
     """A value of many groups keeps to one kind of gap."""
     if _NOT_ONE_VALUE.fullmatch(source):
         return False
-    return grouped.count("-") < 3 or " " not in source or "-" not in source.replace(" - ", "")
+    marks = source.replace(" - ", "")
+    return grouped.count("-") < 3 or " " not in source or ("-" not in marks and "." not in marks)
 
 
 def _international_end(text: str, start: int, end: int) -> int | None:

@@ -131,7 +131,7 @@ def labelled_names(layout: Layout) -> Iterator[Finding]:
         gap, is_english = marks[1], text[mark.start() - 1 : position].isascii()
         is_upper = text[position : position + 2].isupper()
         marked = bool(gap.strip(" は,is")) or (gap.endswith(" ") and (not is_english or is_upper))
-        if marked or not is_english or gap == " is ":
+        if marked or (kind != PERSON and not is_english) or gap == " is ":
             yield from names_from(
                 text, position, len(text), POSSIBLE if marked and kind != PERSON else LIKELY
             )
