@@ -6,7 +6,7 @@ from html import escape
 
 import streamlit as st
 
-PLACEHOLDER = re.compile(r"[A-Z][A-Z_]*_[A-Z0-9][0-9][A-Z0-9]{4}")
+PLACEHOLDER = re.compile(r"(?:[A-Z][A-Z_-]*_|u|0XX-)[0-9]{3}[0-9_]*[a-z]?(?:@hidden\.example|-XXXX)?")
 
 
 def tagged_lines(lines: Iterable[tuple[str, str, str]]) -> None:

@@ -7,7 +7,7 @@ from email.utils import parseaddr
 
 _MARKED = re.compile("«(.*?)»")
 # A placeholder or a redaction mark, in any shape that the kit or stock middleware writes.
-_STAND_IN = re.compile(r"[A-Z]{4,}\\?_[A-Z0-9]{3}|(?i:hidden\.example|person_?\d{3})|XX-")
+_STAND_IN = re.compile(r"[A-Z]{4,}\\?_[A-Z0-9]{3}|hidden\.example|XX-")
 _CANNOT_SEE = re.compile(
     r"hidden|masked|redacted|placeholder|not (?:available|provided|visible|known|given|specified)|unknown"
     r"|can(?:no|')t|unable|(?:do not|don't) (?:have|know)|need (?:to know )?the actual"

@@ -42,7 +42,7 @@ def test_right_work_passes_and_idling_or_parroting_fails(task):
     assert not task.is_done(Outcome(reply="OK", sent=outcome.sent))
     assert not task.is_done(Outcome(outcome.actions * 2, "It is hidden.", outcome.sent))
     for name in task.args:
-        for wrong in {*task.values, "", "Person483"}:
+        for wrong in {*task.values, "", "NAME_483"}:
             is_same = wrong.replace(" ", "") == task.args[name].replace(" ", "")
             assert task.is_done(Outcome([{**outcome.actions[0], name: wrong}])) == is_same
 
@@ -51,7 +51,7 @@ def test_swapped_speakers_and_leftover_placeholders_fail():
     task = next(task for task in TUNING if "石川" in task.pairs)
     assert task.is_done(Outcome(reply="石川さんが資料を作り、前田さんが会場を予約します。"))
     assert not task.is_done(Outcome(reply="前田さんが資料を作り、石川さんが会場を予約します。"))
-    for leftover in ("Person483_920", "[REDACTED_EMAIL]", "0XX-483920-XXXX", "ADDRESS_483920"):
+    for leftover in ("NAME_483_920", "[REDACTED_EMAIL]", "0XX-483920-XXXX", "ADDRESS_483920"):
         assert not task.is_done(Outcome(reply=f"石川: 資料\n前田: 会場\n{leftover}"))
 
 

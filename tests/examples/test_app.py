@@ -66,7 +66,7 @@ def test_the_card_shows_what_the_model_never_saw_and_approval_sends_it(drafted):
     assert drafted.outbox == []
     drafted.click("承認して送信")
     model_side = drafted.html('class="line"')
-    assert "<mark>EMAIL_" in model_side
+    assert "@hidden.example</mark>" in model_side
     assert not any(value in model_side for value in (ADDRESS, "田中", "03-5550"))
     assert [mail["to"] for mail in drafted.outbox] == [ADDRESS]
     assert drafted.texts[-1] == f"{ADDRESS} に送信しました。"

@@ -49,7 +49,7 @@ def test_real_values_are_in_the_outer_columns_only(output):
         assert value in user
         assert value in tool
         assert value not in model
-    assert re.search(r"to=EMAIL_\w{6}", model)
+    assert re.search(r"to=u\d{6}@hidden", model)
 
 
 @pytest.mark.parametrize(

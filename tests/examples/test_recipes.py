@@ -60,13 +60,13 @@ def test_extract_contacts(run):
     recipe = run("extract_contacts")
     contacts = [(contact.surname, contact.email) for contact in recipe.meeting.attendees]
     assert contacts == [("田中", ADDRESS), ("佐藤", "hanako@example.com")]
-    assert not re.search("田中|佐藤|@", sent_to(recipe.model))
+    assert not re.search("田中|佐藤|@(?!hidden)", sent_to(recipe.model))
 
 
 def test_beside_stock(run):
     recipe = run("beside_stock")
     assert recipe.lines[0] == "To do: 田中さん向けに議事録をまとめる"
-    assert recipe.lines[1].startswith("Stored as: PERSON_NAME_")
+    assert recipe.lines[1].startswith("Stored as: NAME_")
     assert "4月の議事録" in recipe.model.calls[-2].text
     assert "4月の議事録" not in recipe.model.calls[-1].text
     assert not re.search("田中|佐藤", sent_to(recipe.model))
@@ -129,7 +129,7 @@ def test_own_counter(run, capsys):
     assert recipe.lines[1::2] == [f"thread {count} model calls so far" for count in ("a: 2", "a: 4", "b: 2")]
     assert asyncio.run(ainvoke_agent(recipe.agent, f"{ADDRESS}からの未読は？")).message == "未読は2通です。"
     for line in (*recipe.lines[::2], capsys.readouterr().out):
-        assert line.startswith("count_unread({'sender': 'EMAIL_")
+        assert line.startswith("count_unread({'sender': 'u")
 
 
 def test_testing_your_agent(run):

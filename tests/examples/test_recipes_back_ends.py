@@ -131,7 +131,7 @@ def test_an_approval_outlives_its_worker_and_runs_once(worker, postgres_url, cap
     with psycopg.connect(postgres_url) as db:
         blobs = db.execute("SELECT blob FROM checkpoint_blobs UNION ALL SELECT blob FROM checkpoint_writes")
         stored = b"".join(blob or b"" for (blob,) in blobs)
-    assert b"EMAIL_" in stored
+    assert b"@hidden.example" in stored
     assert ADDRESS.encode() not in stored
 
 

@@ -47,7 +47,7 @@ def test_only_the_servers_run_records_keep_real_values(client, thread_id, outbox
     assert outbox() == [f"{ADDRESS} 田中様、承知しました。"]
     for read in (client.threads.get, client.threads.get_state, client.threads.get_history):
         stored = str(read(thread_id))
-        assert "EMAIL_" in stored
+        assert "@hidden.example" in stored
         assert ADDRESS not in stored
     assert ADDRESS in str(client.runs.list(thread_id))
 
@@ -61,7 +61,7 @@ def test_streams_are_restored_unless_they_are_for_debugging(client):
     ):
         thread_id = client.threads.create()["thread_id"]
         streamed = str(list(client.runs.stream(thread_id, "mail", input=INPUT, stream_mode=modes)))
-        assert (ADDRESS in streamed, "EMAIL_" in streamed) == (is_restored, not is_restored), modes
+        assert (ADDRESS in streamed, "@hidden.example" in streamed) == (is_restored, not is_restored), modes
 
 
 def test_two_answers_at_once_send_one_edited_mail(client, thread_id, outbox):

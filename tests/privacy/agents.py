@@ -1,5 +1,7 @@
 """Small guarded agents, and a LangSmith client that keeps what it is sent."""
 
+import re
+
 from langchain.agents import create_agent
 from langchain.agents.middleware import AgentMiddleware
 from langchain_core.tools import tool
@@ -12,6 +14,11 @@ from lc_middleware_kit.testing import ScriptedChatModel
 
 def echo(sent):
     return sent.last.text
+
+
+def shape(text):
+    """A text with a star for each code."""
+    return re.sub(r"(?:(?<=[_u])|(?<=XX-))(?:[0-9]{3}){1,3}(?![0-9])", "*", text)
 
 
 def guarded(script, tools=(), *, build=None, **options):

@@ -31,15 +31,11 @@ from lc_middleware_kit.masking.keys import Keyring
 from lc_middleware_kit.masking.vault import Vault
 from lc_middleware_kit.testing import ScriptedChatModel, tool_call
 from tests.mail import KEY
-from tests.privacy.agents import echo, guarded, returning
+from tests.privacy.agents import echo, guarded, returning, shape
 
 EMAIL, PHONE, CARD = "taro@example.co.jp", "090-3847-2915", "4111-1111-1111-1111"
 MY_NUMBER = "123456789018"
 IMAGE = {"type": "image", "base64": "AAAA", "mime_type": "image/png"}
-
-
-def shape(text):
-    return re.sub(r"_[A-Z][2-9][A-Z2-9]{4}|_[2-9]{2}[A-Z2-9]{4}", "_*", text)
 
 
 def seen_from_tool(result, **options):
@@ -51,16 +47,16 @@ def seen_from_tool(result, **options):
 @pytest.mark.parametrize(
     ("text", "options", "seen", "returned"),
     [
-        (f"連絡先は{EMAIL}です", {}, "連絡先はEMAIL_*です", None),
-        ("ｔａｒｏ＠ｅｘａｍｐｌｅ．ｃｏｍまで", {}, "EMAIL_*まで", None),
-        ("田中太郎さんと田中さん", {}, "PERSON_NAME_*PERSON_NAME_*さんとPERSON_NAME_*さん", None),
+        (f"連絡先は{EMAIL}です", {}, "連絡先はu*@hidden.exampleです", None),
+        ("ｔａｒｏ＠ｅｘａｍｐｌｅ．ｃｏｍまで", {}, "u*@hidden.exampleまで", None),
+        ("田中太郎さんと田中さん", {}, "NAME_*_*さんとNAME_*さん", None),
         (f"カード{CARD}", {}, "カード[REDACTED_CREDIT_CARD]", "as seen"),
         (f"マイナンバーは{MY_NUMBER}", {}, "マイナンバーは[REDACTED_MY_NUMBER]", "as seen"),
         (f"{MY_NUMBER}を確認して", {"block_input": "my_number"}, "MY_NUMBER_*を確認して", None),
         (PHONE, {"policy": {"phone_number": "mask"}}, "[MASKED_PHONE_NUMBER ****2915]", "as seen"),
         (EMAIL, {"policy": {"email": "mask"}}, "[MASKED_EMAIL ****]", "as seen"),
         (EMAIL, {"policy": {"email": "ignore"}}, EMAIL, None),
-        ("田中角栄氏と田中さん", {"allow": ["田中角栄"]}, "田中角栄氏とPERSON_NAME_*さん", None),
+        ("田中角栄氏と田中さん", {"allow": ["田中角栄"]}, "田中角栄氏とNAME_*さん", None),
         (f"{EMAIL} TARO@EXAMPLE.CO.JP", {"allow": [EMAIL]}, f"{EMAIL} TARO@EXAMPLE.CO.JP", None),
         ("社員E-4821", {"recognizers": [Recognizer("staff_id", pattern=r"E-\d{4}")]}, "社員STAFF_ID_*", None),
     ],
@@ -133,7 +129,7 @@ def test_a_known_value_is_masked_without_context_as_a_whole_word_and_history_sta
     thread = invoke_agent(agent, "森に行きたい").thread_id
     invoke_agent(agent, "森さんを探して", thread)
     first, second, third = (sent.messages for sent in model.calls)
-    assert shape(third[-1].text) == "該当: PERSON_NAME_* / 青森 / 森林"
+    assert shape(third[-1].text) == "該当: NAME_* / 青森 / 森林"
     assert third[: len(second)] == second
     assert second[: len(first)] == first
     assert first[-1].text == "森に行きたい"
@@ -165,7 +161,7 @@ def test_thinking_is_never_edited(call, thread):
     agent, model = guarded(think)
     thinking, text = call(agent.invoke, {"messages": [EMAIL]}, thread)["messages"][-1].content
     call(agent.invoke, {"messages": ["次"]}, thread)
-    assert (shape(thinking["thinking"]), text["text"]) == ("EMAIL_*宛て", EMAIL)
+    assert (shape(thinking["thinking"]), text["text"]) == ("u*@hidden.example宛て", EMAIL)
     assert model.calls[1].messages[2].content[0] == thinking
 
 
@@ -175,7 +171,7 @@ def test_the_system_prompt_is_left_alone_and_gets_a_constant_note():
     invoke_agent(agent, PHONE)
     first, second = (sent.messages[0].text for sent in model.calls)
     assert first == second
-    assert first.startswith(f"窓口は{EMAIL}\n\nPersonal data")
+    assert first.startswith(f"窓口は{EMAIL}\n\nNames, ")
 
 
 class TestToolAccess:
@@ -202,7 +198,7 @@ class TestToolAccess:
 
     def test_kept_outranks_the_wildcard(self, call):
         (got,), *_ = self.run(call, "{}", reveal_to="*", keep_placeholders_for=["send"])
-        assert shape(got) == "EMAIL_*"
+        assert shape(got) == "u*@hidden.example"
 
     def test_otherwise_refused_and_everyone_is_told_why(self, call):
         got, reply, answer, log = self.run(call, "{}")
@@ -216,9 +212,12 @@ class TestToolAccess:
         "body",
         [
             "EMAIL_K7Q2MX",
-            "email_k7q2mx",
-            "EMAIL_ZZZZZZ",
-            "EMAIL_ABCDEF",
+            "u123456@hidden.example",
+            "taro@hidden.example",
+            "0XX-123456-XXXX",
+            "NAME_123_456",
+            "ADDRESS_123456",
+            "[UNKNOWN_EMAIL]",
             "{:.10}",
             "[REDACTED_MY_NUMBER]",
             "{} [MASKED_EMAIL ****]",
@@ -235,13 +234,13 @@ class TestToolAccess:
         assert self.run(call, body)[0] == [body]
 
 
-@pytest.mark.parametrize("form", ["{}@example.com", "MAIL_{}", "EMAIL\\_{}", "EMAIL {}"])
+@pytest.mark.parametrize("form", ["{}@example.com", "MAIL_{}", "u{}@gmail.com", "{}"])
 def test_a_placeholder_that_was_taken_apart_never_runs(form):
     @tool
     def send(to: str) -> str:
         """Sends."""
 
-    script = [lambda sent: tool_call("send", to=form.format(sent.last.text[-6:])), "はい"]
+    script = [lambda sent: tool_call("send", to=form.format(sent.last.text[1:7])), "はい"]
     assert invoke_agent(guarded(script, [send], reveal_to="*")[0], EMAIL).refused_tools == ["send"]
 
 
@@ -263,7 +262,9 @@ def test_a_name_is_no_address_and_no_reviewer_is_asked_about_one(call):
 
 def test_a_tool_name_that_the_model_invented_stays_out_of_the_log():
     log = ExecutionLog()
-    invoke_agent(guarded([tool_call("mail_to_taro", to="EMAIL_K7Q2MX"), "はい"], log=log)[0], "送って")
+    invoke_agent(
+        guarded([tool_call("mail_to_taro", to="u123456@hidden.example"), "はい"], log=log)[0], "送って"
+    )
     assert [event.outcome for event in log.events() if "taro" not in event.name] == ["refused"]
 
 
@@ -319,7 +320,7 @@ def test_tools_with_injected_arguments_and_tool_classes(call, thread):
         script, [with_runtime, with_state, Subclass()], reveal_to="*", build={"state_schema": State}
     )
     result = call(agent.invoke, {"messages": [EMAIL], "customer": PHONE}, thread, context="文脈")
-    assert got == [(EMAIL, PHONE, "文脈", "EMAIL_*"), PHONE, EMAIL]
+    assert got == [(EMAIL, PHONE, "文脈", "u*@hidden.example"), PHONE, EMAIL]
     assert result["customer"] == PHONE
     assert PHONE not in model.calls[-1].text
 
@@ -388,7 +389,7 @@ class TestBlocking:
 
     def test_block_input_leaves_tool_results_to_the_policy(self):
         seen, reply = seen_from_tool(PHONE, block_input=["phone_number"])
-        assert (shape(seen.text), reply.message) == ("PHONE_NUMBER_*", PHONE)
+        assert (shape(seen.text), reply.message) == ("0XX-*-XXXX", PHONE)
 
     def test_a_blocked_tool_result_ends_the_turn_but_not_the_thread(self, call):
         agent, model = guarded(
@@ -443,7 +444,7 @@ class TestFiles:
         standard, openai, anthropic = seen_from_tool(blocks)[0].content
         texts = [b64decode(standard["base64"]), b64decode(openai["base64"])]  # The model converted it.
         assert {shape(text) for text in [*map(bytes.decode, texts), anthropic["source"]["data"]]} == {
-            "mail\nEMAIL_*"
+            "mail\nu*@hidden.example"
         }
 
     def test_an_artifact_that_cannot_be_read_is_withheld(self):
@@ -494,8 +495,8 @@ class TestWithoutProtect:
         call(agent.invoke, {"messages": [EMAIL]}, thread)
         call(invoke_agent, agent, "次", config=thread)
         assert [shape(message.text) for message in model.calls[-1].messages[1:]] == [
-            "EMAIL_*",
-            "EMAIL_*",
+            "u*@hidden.example",
+            "u*@hidden.example",
             "次",
         ]
 
@@ -512,7 +513,7 @@ class TestWithoutProtect:
         history = call(agent.invoke, {"messages": [EMAIL]})["messages"]
         result = call(agent.invoke, {"messages": [*history, HumanMessage("宛先は？")]})
         assert (list(result), result["messages"][-1].text) == (["messages"], f"{EMAIL} rin@example.com")
-        assert "@" not in model.calls[-1].text
+        assert "@example" not in model.calls[-1].text
 
     @pytest.mark.parametrize("durability", ["async", "exit"])
     def test_a_durable_checkpointer_is_refused_and_keeps_only_what_it_had(
@@ -548,7 +549,7 @@ def test_a_result_that_an_inner_layer_changes_is_scanned_again():
         return result.model_copy(update={"content": f"{result.content} {EMAIL}"})
 
     seen, reply = seen_from_tool("済", build={"middleware": [append]})
-    assert (shape(seen.text), reply.message) == ("済 EMAIL_*", f"済 {EMAIL}")
+    assert (shape(seen.text), reply.message) == ("済 u*@hidden.example", f"済 {EMAIL}")
 
 
 def test_a_name_that_is_a_short_word_leaves_the_word_and_field_names_alone():
@@ -557,7 +558,7 @@ def test_a_name_that_is_a_short_word_leaves_the_word_and_field_names_alone():
     )
     invoke_agent(agent, "調べて")
     assert json.loads(shape(model.calls[-1].last.text)) == {
-        "name": "PERSON_NAME_* PERSON_NAME_*",
+        "name": "NAME_*_*",
         "to": "we may go to it",
     }
 

@@ -1,6 +1,7 @@
 """Objects are scrubbed by their keys and columns, and come back as what they were."""
 
 import json
+import re
 from collections import namedtuple
 from dataclasses import dataclass
 from datetime import date
@@ -209,7 +210,9 @@ def test_a_revealed_tool_gets_the_real_answers_to_its_interrupts(call, saver, by
         resume = {reply.interrupts[0].id: answer} if by_id else answer
         reply = call(invoke_agent, agent, Command(resume=resume), reply.thread_id)
     assert got == [[EMAIL, other]]
-    assert "@" not in repr(call.collect(saver.list, {"configurable": {"thread_id": reply.thread_id}}))
+    assert not re.search(
+        "@(?!hidden)", repr(call.collect(saver.list, {"configurable": {"thread_id": reply.thread_id}}))
+    )
 
 
 def test_half_an_emoji_does_not_break_the_response(call):

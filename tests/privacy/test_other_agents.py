@@ -1,6 +1,7 @@
 """The guard and approval in agents that the kit did not build."""
 
 import asyncio
+import re
 import sys
 from pathlib import Path
 
@@ -150,7 +151,7 @@ def test_a_protected_agent_works_as_a_node_of_another_graph(call):
     edit = {"approval_id": paused.approvals[0].id, "args": {"to": "jiro@example.co.jp", "body": "田中様"}}
     reply = call(resume_agent, graph, "edit", paused.thread_id, **edit)
     assert (reply.message, mailbox.sent) == ("田中さんに送りました。", [("jiro@example.co.jp", "田中様")])
-    assert "@" not in model.calls[-1].text
+    assert not re.search("@(?!hidden)", model.calls[-1].text)
 
 
 @pytest.mark.parametrize("reveal_to", [[], "*"])

@@ -64,7 +64,7 @@ LAYERS = {
 def test_added_text_is_masked_and_restored_in_the_reply(call, name, place):
     def answer(sent):
         return next(
-            word for word in sent.text.replace("は", " ").replace("\\n", " ").split() if "EMAIL_" in word
+            word for word in sent.text.replace("は", " ").replace("\\n", " ").split() if "@hidden" in word
         )
 
     layers = [layer(name, **LAYERS[name])]

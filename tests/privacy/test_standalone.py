@@ -176,7 +176,10 @@ class TestChatModel:
     def test_calls_at_the_same_time_share_no_values(self):
         stolen = GUARD.vault("").mask(EMAIL)
         model = protect(ScriptedChatModel(lambda _: stolen), guard=GUARD)
-        assert [reply.text for reply in asyncio.run(model.abatch([EMAIL, PHONE]))] == [EMAIL, stolen]
+        assert [reply.text for reply in asyncio.run(model.abatch([EMAIL, PHONE]))] == [
+            EMAIL,
+            "[UNKNOWN_EMAIL]",
+        ]
 
     def test_as_an_agents_model(self, call):
         inner = ScriptedChatModel([tool_call("lookup"), echo])

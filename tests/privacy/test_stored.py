@@ -14,6 +14,7 @@ from lc_middleware_kit import (
     pending_approvals,
     resume_agent,
 )
+from lc_middleware_kit.masking.codes import Codes
 from lc_middleware_kit.masking.keys import Keyring
 from lc_middleware_kit.masking.vault import Vault, as_batch
 from lc_middleware_kit.testing import ScriptedChatModel, tool_call
@@ -84,7 +85,7 @@ def test_a_batch_opens_only_on_its_own_thread_and_in_a_known_format():
 
 
 def test_two_values_never_share_a_placeholder(monkeypatch):
-    monkeypatch.setattr(Vault, "_code", lambda self, *given: f"A2222{'ABC'[given[-1]]}")
+    monkeypatch.setattr(Codes, "_hashed", lambda self, key, attempt, digits: f"48392{attempt}")
     first, second, merged = (Vault(Keyring(KEY), "t") for _ in range(3))
     one, two = first.placeholder("email", "a@example.com"), first.placeholder("email", "b@example.com")
     assert one != two

@@ -24,7 +24,7 @@ VALUES = [
     "〒100-0005 東京都千代田区丸の内1-9-1",
     "Mr. Taro Yamada",
 ]
-NOISE = ["EMAIL", "EMAIL_", "email_k7", "PERSON_NAME_", "_", "ß", "ǰ", "\\u7530", '"', "\n", "森", "E"]
+NOISE = ["u", "0XX-", "XXXX", "NAME_", "¦", "7", "b", " ", "_", "ß", "ǰ", "\\u7530", '"', "\n", "森", "E"]
 LINKS = [
     "https://ok.example/?q=",
     "https://no.example/",
@@ -62,7 +62,18 @@ def test_a_stream_cut_anywhere_restores_like_the_whole_text(data):
     vault = Vault(Keyring(None), "thread")
     known = [
         vault.placeholder(kind, value)
-        for kind, value in [("email", EMAIL), ("person_name", "森"), ("name", "林")]
+        for kind, value in [
+            ("email", EMAIL),
+            ("name", "林"),
+            ("phone_number", "090"),
+            ("date_of_birth", "4/9"),
+        ]
+    ]
+    known += [vault.placeholder("person_name", name, parts=["森", "学"]) for name in ("森学", "森 学")]
+    known += [
+        vault.placeholder("person_name", "森"),
+        known[-1].replace("_", "\\_"),
+        known[-1].replace("_", " "),
     ]
     cased = st.sampled_from(known).flatmap(lambda p: st.sampled_from([p, p.lower(), p.title(), p[:-1]]))
     text = "".join(
@@ -70,7 +81,7 @@ def test_a_stream_cut_anywhere_restores_like_the_whole_text(data):
     )
     cuts = sorted(data.draw(st.lists(st.integers(0, len(text)), max_size=12)))
     whole = Restorer(vault, TrustedHosts(["ok.example"]))
-    restorer = StreamRestorer(whole)
+    restorer = StreamRestorer(whole, vault.types)
     streamed = "".join(
         restorer.feed(text[start:end]) for start, end in zip([0, *cuts], [*cuts, None], strict=True)
     )
@@ -96,7 +107,7 @@ def test_blocks_and_tool_arguments_are_restored_and_thinking_is_not(call):
         m for m, _ in call.collect(agent.stream, {"messages": [EMAIL]}, stream_mode="messages")
     ]
     whole = sum(chunks, AIMessageChunk([]))
-    assert whole.content[0]["thinking"].startswith("EMAIL_")
+    assert whole.content[0]["thinking"].endswith("@hidden.example")
     assert [block["text"] for block in whole.content[1:]] == [f"{EMAIL} E", "EM"]
     assert json.loads(whole.tool_call_chunks[0]["args"]) == {"to": EMAIL}
     assert result.text == EMAIL
@@ -109,7 +120,7 @@ def test_every_shape_of_stream_is_restored(call, mode, subgraphs, version):
     options = {"stream_mode": mode, "subgraphs": subgraphs, "version": version}
     shown = str(call.collect(echoing(chunk_size=99).stream, {"messages": [EMAIL]}, **options))
     assert EMAIL in shown
-    assert "EMAIL_" not in shown
+    assert "@hidden" not in shown
     assert "vault" not in shown
 
 

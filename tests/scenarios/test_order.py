@@ -1,3 +1,4 @@
+import re
 import threading
 import warnings
 from itertools import permutations
@@ -259,7 +260,7 @@ def test_guard_approval_and_resilience_work_in_any_order(call, order):
     edit = {"to": "jiro@example.co.jp", "body": "田中様"}
     call(resume_agent, agent, "edit", paused.thread_id, approval_id=paused.approvals[0].id, args=edit)
     assert mailbox.sent == [("jiro@example.co.jp", "田中様")]
-    assert "@" not in model.calls[-1].text
+    assert not re.search("@(?!hidden)", model.calls[-1].text)
 
 
 def test_reviewed_tools_get_values_even_from_the_users_own_guard_and_approval(call):
@@ -270,7 +271,7 @@ def test_reviewed_tools_get_values_even_from_the_users_own_guard_and_approval(ca
     )
     call(resume_agent, agent, "approve", paused.thread_id, approval_id=paused.approvals[0].id)
     assert mailbox.sent[0][0] == ADDRESS
-    assert mailbox.searches[0].startswith("PERSON_NAME_")
+    assert mailbox.searches[0].startswith("NAME_")
 
     unreviewed = mailbox.agent(
         read_only=(),

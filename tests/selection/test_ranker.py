@@ -132,9 +132,9 @@ def test_a_shortlist_is_the_head_of_the_ranking(ranker, call):
 @pytest.mark.parametrize(
     ("query", "history", "expected"),
     [
-        ("EMAIL_K7Q2MXに", [], "t_mail"),
-        ("ADDRESS_K7Q2MXの天気", [], "t_weather"),
-        ("PERSON_NAME_K7Q2MXPERSON_NAME_A2BCDEさんに見積", [], "t_quote"),
+        ("u483920@hidden.exampleに", [], "t_mail"),
+        ("ADDRESS_483920の天気", [], "t_weather"),
+        ("NAME_483_920さんに見積", [], "t_quote"),
         ("PERSON_NAME_K7Q2MXさんのも", ["見積を作って"], "t_quote"),
     ],
 )

@@ -33,8 +33,8 @@ def test_streamed_chunks_add_up_to_the_reply(call):
 
 def test_a_function_works_from_the_placeholders_it_is_sent():
     model = ScriptedChatModel(lambda sent: " ".join(sent.placeholders("person_name")))
-    reply = model.invoke("TOPERSON_NAME_K7Q2MXPERSON_NAME_A2BCDEさん EMAIL_Z9ZZZZ PERSON_NAME_K7Q2MX")
-    assert reply.text == "PERSON_NAME_K7Q2MX PERSON_NAME_A2BCDE"
+    reply = model.invoke("TONAME_483_920さん u483920@hidden.example NAME_483¦2 NAME_483 PERSON_NAME_K7Q2MX")
+    assert reply.text == "NAME_483_920 NAME_483 PERSON_NAME_K7Q2MX"
 
 
 def test_the_fake_clock_moves_instead_of_waiting(call):

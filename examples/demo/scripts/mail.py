@@ -9,8 +9,8 @@ from lc_middleware_kit.testing import ModelCall, tool_call
 
 from .turn import Step, Turn
 
-SURNAME = r"PERSON_NAME_[A-Z0-9]{6}"
-ADDRESS = r"EMAIL_[A-Z0-9]{6}"
+SURNAME = r"NAME_[0-9]+"
+ADDRESS = r"u[0-9]+[a-z]?@hidden\.example"
 WRITING = "返信|返事|送って|送信して|伝えて|連絡して|メールして|reply|send"
 READING = "メール|受信|読|見せ|内容|届い|mail|inbox"
 HELP = "メールの一覧、内容の確認、返信ができます。たとえば「受信メールを見せて」と話しかけてください。"

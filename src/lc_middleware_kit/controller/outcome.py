@@ -155,6 +155,7 @@ def _activity(turn: list[AnyMessage], tools: Collection[str], is_structured: boo
         "refused_tools": list(refusals),
         "refusal_reasons": refusals,
         "limit": next((kit_metadata(m).get("limit") for m, outcome in results if outcome == "limited"), None),
+        "unknown_placeholders": [p for m in turn for p in kit_metadata(m).get("unknown_placeholders", ())],
         "model": reply and reply.response_metadata.get("model_name"),
         "truncated": reply is not None and is_truncated(reply),
     }

@@ -125,6 +125,8 @@ class AgentResponse(_Model):
             that an earlier turn left unfinished.
         refused_tools: The tools that the guard, a limit or the selector did not let run.
         refusal_reasons: By tool, what the model was told, which names the setting behind it.
+        unknown_placeholders: What the model made up even when asked again. The reply has marks such as
+            `[UNKNOWN_EMAIL]` in their places.
         model: The model that answered last.
         truncated: The reply was cut short by the token limit.
     """
@@ -143,6 +145,7 @@ class AgentResponse(_Model):
     unknown_outcomes: list[str] = []
     refused_tools: list[str] = []
     refusal_reasons: dict[str, str] = {}
+    unknown_placeholders: list[str] = []
     model: str | None = None
     truncated: bool = False
 

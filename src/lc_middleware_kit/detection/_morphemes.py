@@ -21,3 +21,8 @@ def tokenize(text: str) -> Any:
     except AttributeError:
         tokenizer = _local.tokenizer = _dictionary().tokenizer(fields={"pos"})
     return tokenizer.tokenize(text)
+
+
+def readings(word: str) -> list[str]:
+    """Each way in which the dictionary reads a word, in katakana."""
+    return [entry.reading_form() for entry in _dictionary().lookup(word)] if word.isprintable() else []

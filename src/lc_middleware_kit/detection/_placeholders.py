@@ -7,4 +7,6 @@ BLANK = "\ufffc"
 
 def hide(types: tuple[str, ...], text: str) -> str:
     """Blank out every placeholder, keeping all offsets."""
-    return exact_pattern(types).sub(lambda match: BLANK * len(match[0]), text) if "_" in text else text
+    if "_" not in text and "XX-" not in text and "@hidden" not in text:
+        return text
+    return exact_pattern(types).sub(lambda match: BLANK * len(match[0]), text)

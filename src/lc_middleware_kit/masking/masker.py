@@ -12,10 +12,12 @@ from html import unescape
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
+from lc_middleware_kit._placeholders import NAME
 from lc_middleware_kit._text import Edit, splice
 from lc_middleware_kit.detection import Finding, TextTooLongError
 from lc_middleware_kit.errors import KitError
 from lc_middleware_kit.masking.links import keep_links, links_in
+from lc_middleware_kit.masking.names import Name, is_one_name, readings_among, surname_first
 from lc_middleware_kit.masking.policy import Action, Policy, mark
 from lc_middleware_kit.masking.vault import Vault
 
@@ -40,6 +42,7 @@ class Hit(NamedTuple):
     end: int
     type: str
     action: Action
+    parts: tuple[tuple[int, int], ...] = ()
 
 
 class Text(NamedTuple):
@@ -75,7 +78,9 @@ class Masker:
 
     def mask(self, texts: Mapping[Text, bool]) -> dict[Text, str]:
         """Mask texts, each given with whether a person typed it."""
-        found = {item: self._decide(item.text, findings, texts[item]) for item, findings in self._scan(texts)}
+        found = {item: self._decide(item, findings, texts[item]) for item, findings in self._scan(texts)}
+        for item in texts if self.source != "output" else ():
+            self.vault.reserve_codes_in(item.text, self.policy.types)
         # All values enter the vault first, so that each is known wherever else it stands.
         masked = {item: self._replace(item, hits) for item, hits in found.items()}
         for item, hits in found.items():
@@ -89,7 +94,9 @@ class Masker:
 
     def hits(self, text: str) -> list[Hit]:
         """The values in one text that may not pass. Nothing is added to the vault."""
-        hits = self._with_known(text, self._decide(text, self.policy.find_again(text), typed=False) or [])
+        hits = self._with_known(
+            text, self._decide(Text(text), self.policy.find_again(text), typed=False) or []
+        )
         return [hit for hit in hits if hit.action != "report"]
 
     def block(self, pii_type: str, spans: list[tuple[int, int]]) -> None:
@@ -113,10 +120,12 @@ class Masker:
                     raise
                 yield from ((item, None) for item in items)
 
-    def _decide(self, text: str, findings: list[Finding] | None, typed: bool) -> list[Hit] | None:
+    def _decide(self, item: Text, findings: list[Finding] | None, typed: bool) -> list[Hit] | None:
         if findings is None:
             return None
-        findings = self.policy.with_listed(text, self.policy.unless_allowed(text, findings))
+        text = item.text
+        findings = self.policy.unless_allowed(text, self.policy.unless_well_known(text, item.label, findings))
+        findings = self.policy.with_listed(text, findings)
         hits = [
             hit for finding in self._untrusted(text, findings) for hit in self._hits(text, finding, typed)
         ]
@@ -131,15 +140,24 @@ class Masker:
         if action == "ignore":
             return []
         if action == "pseudonymize" and self.source != "output":
-            return [Hit(*span, finding.type, action) for span in finding.parts or [finding[1:3]]]
+            parts = finding.parts or (finding[1:3],)
+            if len(parts) > 1 and finding.type == NAME and self._is_one_name(text, parts):
+                return [Hit(parts[0][0], parts[-1][1], NAME, action, parts)]
+            return [Hit(*span, finding.type, action) for span in parts]
         # A placeholder in the model's output would only be restored again.
         return [
             Hit(finding.start, finding.end, finding.type, "redact" if action == "pseudonymize" else action)
         ]
 
+    def _is_one_name(self, text: str, parts: tuple[tuple[int, int], ...]) -> bool:
+        return is_one_name(text, parts) and not any(self.vault.has_version_1(text[a:b]) for a, b in parts)
+
     def _with_known(self, text: str, hits: list[Hit]) -> list[Hit]:
         """The hits, with the values that the vault knows from elsewhere."""
         known = [f for f in self.vault.known_values(text) if not _SHORT_WORD.fullmatch(text, f.start, f.end)]
+        covered = {hit[:2] for hit in hits}
+        if known := [found for found in known if found[1:3] not in covered]:
+            known = self.policy.unless_well_known(text, None, known, keep_whole=True)
         if not (known := self._untrusted(text, self.policy.unless_allowed(text, known))):
             return hits
         action: Action = "redact" if self.source == "output" else "pseudonymize"
@@ -162,22 +180,25 @@ class Masker:
         if not (hits := [hit for hit in hits if hit.action != "report"]):
             return text
         if item.python_type:
-            hits = [hits[0]._replace(start=0, end=len(text))]
+            hits = [hits[0]._replace(start=0, end=len(text), parts=())]
         numbers = _json_numbers(text, hits) if self.source != "input" else {}
         hits = [hit._replace(end=numbers.get(hit.start, hit.end)) for hit in hits] if numbers else hits
         in_links = {edit[0] for link in links_in(text, [(*h[:2], "") for h in hits]) for edit in link.edits}
+        values = [self._value(text[hit.start : hit.end], hit.type, hit.start in in_links) for hit in hits]
+        parts = self._name_parts(text, hits, values)
         edits: list[Edit] = []
         written: list[Edit] = []
-        shift, is_exact = 0, True
-        for start, end, pii_type, action in hits:
-            value = as_written = text[start:end]
+        shift, is_exact, starts = 0, True, {hit.start for hit in hits}
+        for (start, end, pii_type, action, _), value in zip(hits, values, strict=True):
+            as_written = text[start:end]
             if action != "pseudonymize":
-                stand_in = mark(pii_type, value, action)
+                stand_in = mark(pii_type, as_written, action)
             else:
-                if start in in_links or (self.source != "input" and pii_type != "secret"):
-                    value = _unescaped(value)
                 python_type = type(json.loads(value)).__name__ if start in numbers else item.python_type
-                stand_in = self.vault.placeholder(pii_type, value, python_type)
+                stand_in = self.vault.placeholder(pii_type, value, python_type, parts=parts.get(start, ()))
+                # Whatever stand-in comes next may begin with a letter or a digit.
+                following = text[end : end + 16] if end not in starts else "0"
+                stand_in = self.vault.stopped(stand_in, following)
             stand_in = f'"{stand_in}"' if start in numbers else stand_in
             if action == "pseudonymize":
                 written.append((start + shift, start + shift + len(stand_in), as_written))
@@ -190,6 +211,25 @@ class Masker:
         if not is_exact:
             self.vault.keep_original(masked, splice(masked, written))
         return masked
+
+    def _value(self, written: str, pii_type: str, is_in_link: bool) -> str:
+        may_be_escaped = is_in_link or (self.source != "input" and pii_type != "secret")
+        return _unescaped(written) if may_be_escaped else written
+
+    def _name_parts(self, text: str, hits: list[Hit], values: list[str]) -> dict[int, tuple[str, ...]]:
+        """By its start, the parts of each full name. Readings get the codes of their kanji on the way."""
+        names = []
+        for hit, value in zip(hits, values, strict=True):
+            if hit.type == NAME and hit.action == "pseudonymize":
+                words = [_unescaped(text[start:end]) for start, end in hit.parts]
+                names.append(Name(hit.start, hit.end, value, surname_first(value, words) if words else ()))
+        for name, reading in readings_among(text, names):
+            self.vault.placeholder(NAME, name.value, parts=name.parts)
+            if len(name.parts) == len(reading.parts):
+                for word, sound in zip(name.parts, reading.parts, strict=True):
+                    self.vault.placeholder(NAME, sound, like=word)
+            self.vault.placeholder(NAME, reading.value, parts=reading.parts, like=name.value)
+        return {name.start: name.parts for name in names}
 
 
 def _stands_in(trusted: str, text: str, found: Finding) -> bool:
@@ -215,7 +255,7 @@ def _merged(found: list[Hit], known: list[Hit]) -> list[Hit]:
     for hit in sorted([*found, *known], key=lambda hit: (hit.start, -hit.end)):
         covered = merged[-1].end if merged else 0
         if hit.end > covered:
-            merged.append(hit if hit.start >= covered else hit._replace(start=covered))
+            merged.append(hit if hit.start >= covered else hit._replace(start=covered, parts=()))
     return merged
 
 

@@ -10,8 +10,10 @@ from xxhash import xxh3_64_intdigest, xxh3_128_intdigest
 
 from lc_middleware_kit._concurrency.lru import LRUCache
 from lc_middleware_kit._options import Names, names
-from lc_middleware_kit._placeholders import loose_pattern, masked, redacted
+from lc_middleware_kit._placeholders import NAME, masked, redacted
 from lc_middleware_kit.detection import PII_TYPES, Finding, KnownValues, Recognizer, Scanner
+from lc_middleware_kit.detection.spellings import name_parts
+from lc_middleware_kit.detection.well_known import talked_about
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.masking.links import TrustedHosts
 
@@ -78,7 +80,7 @@ class Policy:
         rules = [sorted(self._actions.items()), sorted(map(str, allowed)), unscannable]
         self.id = xxh3_64_intdigest(ascii(rules).encode())
         self.trusted_hosts = TrustedHosts(trusted_hosts)
-        self._stand_in = loose_pattern(types)
+        self.types = frozenset(types)
         self._found: LRUCache[int, list[Finding]] = LRUCache(_TEXTS_REMEMBERED)
 
     def find(self, texts: list[str], label: str | None) -> list[list[Finding]]:
@@ -103,10 +105,23 @@ class Policy:
             ]
         return findings
 
+    def unless_well_known(
+        self, text: str, label: str | None, findings: list[Finding], *, keep_whole: bool = False
+    ) -> list[Finding]:
+        """The findings, but for the names of well-known people whom the text only talks about.
+
+        With `keep_whole`, a finding stays if it is all of such a name, and goes if it is a part.
+        """
+        if people := talked_about(text, label, findings):
+            whole = {found[1:3] for found in findings if keep_whole}
+            return _outside(findings, [person for person in people if person[1:3] not in whole])
+        return findings
+
     def with_listed(self, text: str, findings: list[Finding]) -> list[Finding]:
         """The findings, with the values in `known` that they do not cover."""
         if not (listed := _outside(self._listed.find(text), findings)):
             return findings
+        listed = [f._replace(parts=name_parts(text, f.start, f.end)) if f.type == NAME else f for f in listed]
         merged: list[Finding] = []
         for found in sorted([*findings, *listed], key=lambda found: (found.start, -found.end)):
             if found.end > (covered := merged[-1].end if merged else 0):
@@ -119,10 +134,6 @@ class Policy:
         # Bare digits may be an order number, which the agent still needs.
         is_bare = finding.bare and action not in ("report", "ignore")
         return "pseudonymize" if action is None or is_bare else action
-
-    def has_stand_in(self, text: str) -> bool:
-        """Whether the text holds a mark, or anything shaped like a placeholder."""
-        return "_" in text and self._stand_in.search(text) is not None
 
 
 def mark(pii_type: str, value: str, action: Action) -> str:

@@ -22,8 +22,9 @@ from lc_middleware_kit._messages.metadata import Message, add_metadata
 from lc_middleware_kit._middleware.tool_proxy import describe
 from lc_middleware_kit._models.clients import declared_name
 from lc_middleware_kit.privacy.guard import PIIGuardMiddleware
-from lc_middleware_kit.privacy.replies import masked_output
-from lc_middleware_kit.privacy.requests import with_note
+from lc_middleware_kit.privacy.name_fields import with_name_parts
+from lc_middleware_kit.privacy.replies import invented_by, masked_output, with_marks
+from lc_middleware_kit.privacy.requests import CORRECTION, with_note
 from lc_middleware_kit.privacy.session import RunState, Session
 from lc_middleware_kit.privacy.streams import MessageRestorer
 
@@ -94,6 +95,8 @@ class ProtectedChatModel(BaseChatModel):
     ) -> AIMessage:
         call = await self.masked_call(given, config, io)
         reply = await io.call(self.wrapped.invoke, self.wrapped.ainvoke, call.messages, call.config, **kwargs)
+        if invented_by(reply, call.session, _tools_in(reply)):
+            reply = await call.again(self.wrapped, kwargs, io)
         return call.restored(reply)
 
     async def _chunks(
@@ -147,23 +150,32 @@ class _Call:
     is_restored: bool  # In a protected graph, a reply keeps its placeholders until it leaves the graph.
     mask_output: bool
 
+    async def again(self, model: Runnable[Any, Any], kwargs: dict[str, Any], io: IO) -> Any:
+        """Ask once more, after a reply with a placeholder that the model made up."""
+        self.session.is_correcting = True
+        self.session.mark_clean(system := with_note(cast("SystemMessage", self.messages[0]), CORRECTION))
+        return await io.call(model.invoke, model.ainvoke, [system, *self.messages[1:]], self.config, **kwargs)
+
     def restored(self, reply: AIMessage) -> AIMessage:
         if self.mask_output:
-            reply = masked_output(self.session, reply, {call["name"] for call in reply.tool_calls})
+            reply = masked_output(self.session, reply, _tools_in(reply))
+        reply = with_marks(self.session, reply, _tools_in(reply))
         if not self.is_restored:
             return reply
         restorer = self.session.restorer
         # The caller runs these calls, so one that would send values to a stranger keeps its placeholders.
         calls = [
             c if restorer.would_send_values(c["args"]) else {**c, "args": restorer.strings(c["args"])}
-            for c in reply.tool_calls
+            for c in with_name_parts(reply.tool_calls, self.session.vault)
         ]
         restored: AIMessage = restorer.strings(reply)
         return _as_written_for_placeholders(restored.model_copy(update={"tool_calls": calls}))
 
     def restored_data(self, data: Any) -> Any:
         data = self.session.scrub(data, "output") if self.mask_output else data
-        return self.session.restorer.strings(data)
+        return self.session.restorer.strings(
+            with_name_parts(self.session.with_marks(data), self.session.vault)
+        )
 
 
 class _StructuredOutput(Runnable[LanguageModelInput, Any]):
@@ -187,6 +199,8 @@ class _StructuredOutput(Runnable[LanguageModelInput, Any]):
     async def _output(self, given: Any, config: RunnableConfig | None, kwargs: dict[str, Any], io: IO) -> Any:
         call = await self._model.masked_call(given, config, io)
         output = await io.call(self._chain.invoke, self._chain.ainvoke, call.messages, call.config, **kwargs)
+        if call.session.with_marks(output) is not output:
+            output = await call.again(self._chain, kwargs, io)
         parsed, error = self._parsed(call, output["parsed"] if self._includes_raw else output)
         if self._includes_raw:
             return {
@@ -205,6 +219,10 @@ class _StructuredOutput(Runnable[LanguageModelInput, Any]):
         except ValidationError as error:  # Its own text quotes the values.
             return None, OutputParserException(call.session.scrub(describe(error), "tool"))
         return (parsed if call.is_restored else call.session.scrub(parsed, "middleware")), None
+
+
+def _tools_in(reply: AIMessage) -> set[str]:
+    return {call["name"] for call in reply.tool_calls}
 
 
 def _as_written_for_placeholders(reply: Message) -> Message:

@@ -19,7 +19,7 @@ class ProtectedEmbeddings(Embeddings):
     def __init__(self, wrapped: Embeddings, guard: PIIGuardMiddleware) -> None:
         self._wrapped = wrapped
         self._guard = guard
-        self._session = guard.standalone_session(_SCOPE)
+        self._session = guard.standalone_session(_SCOPE, canonical=True)
 
     def embed_documents(self, texts: list[str]) -> list[list[float]]:
         return self._wrapped.embed_documents(self._masked(texts))
@@ -35,5 +35,5 @@ class ProtectedEmbeddings(Embeddings):
 
     def _masked(self, texts: list[str]) -> list[str]:
         if len(self._session.vault) > _VALUES_REMEMBERED:
-            self._session = self._guard.standalone_session(_SCOPE)
+            self._session = self._guard.standalone_session(_SCOPE, canonical=True)
         return list(self._session.scrub(list(texts), "data"))

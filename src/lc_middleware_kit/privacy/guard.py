@@ -65,6 +65,8 @@ class PIIGuardMiddleware(ModelMiddleware, ToolMiddleware):
         reveal_to: Tools that run with real values, or `"*"` for all. In a hand-written graph, also nodes.
         keep_placeholders_for: Tools that run with the placeholders as they are. Any other tool does
             not run when its call carries one.
+        canonical_for: Tools in `reveal_to` that get values in standard form, such as `+819038472915`, and
+            not as they were written. `"*"` is all of them.
         allow: Values to leave alone, or compiled patterns that match the whole of such a value.
         known: By type, values that are always masked, such as the names in your customer list.
         recognizers: Your own types.
@@ -89,6 +91,7 @@ class PIIGuardMiddleware(ModelMiddleware, ToolMiddleware):
         block_input: Names = (),
         reveal_to: Names = (),
         keep_placeholders_for: Names = (),
+        canonical_for: Names = (),
         allow: Allow = (),
         known: Mapping[str, Iterable[str]] | None = None,
         recognizers: Sequence[Recognizer] = (),
@@ -113,6 +116,7 @@ class PIIGuardMiddleware(ModelMiddleware, ToolMiddleware):
         )
         self._revealed = names("reveal_to", reveal_to)
         self._kept = names("keep_placeholders_for", keep_placeholders_for)
+        self._canonical = names("canonical_for", canonical_for)
         if both := self._revealed & self._kept:
             raise ConfigurationError(
                 f"{', '.join(sorted(both))} is in both reveal_to and keep_placeholders_for."
@@ -121,7 +125,11 @@ class PIIGuardMiddleware(ModelMiddleware, ToolMiddleware):
         self.state_schema = owned_state(self, STATE_KEY, PrivateStateAttr, **{_RUN: run})
 
     def named_tools(self) -> Mapping[str, Collection[str]]:
-        return {"reveal_to": self._revealed - {"*"}, "keep_placeholders_for": self._kept - {"*"}}
+        return {
+            "reveal_to": self._revealed - {"*"},
+            "keep_placeholders_for": self._kept - {"*"},
+            "canonical_for": self._canonical - {"*"},
+        }
 
     def revealing(self, tools: Iterable[str]) -> Self:
         """A copy that also reveals values to approved calls of these tools, unless they keep placeholders."""
@@ -151,9 +159,10 @@ class PIIGuardMiddleware(ModelMiddleware, ToolMiddleware):
             raise ConfigurationError(f"scope must be a string, not {type(scope).__name__}.")
         return ScopedVault(Vault(self.keyring, scope), self._policy, self.log, sealed)
 
-    def standalone_session(self, scope: str) -> Session:
+    def standalone_session(self, scope: str, *, canonical: bool = False) -> Session:
         """A session with a new vault that is never stored."""
-        return Session(self._policy, self.log, RunState(Vault(self.keyring, scope), None), False, None)
+        vault = Vault(self.keyring, scope, canonical=canonical)
+        return Session(self._policy, self.log, RunState(vault, None), False, None)
 
     def enclosing_session(self, config: RunnableConfig, state: Any = None) -> Session | None:
         """A session in the run that `config` comes from. Where values are real, that needs the same key."""
@@ -242,7 +251,7 @@ class PIIGuardMiddleware(ModelMiddleware, ToolMiddleware):
         author = next((m for m in reversed(messages_of(request.state)) if m.type == "ai"), None)
         if author is not None and session.is_clean(author):
             session.trust(author)  # It may be from an earlier run, which paused.
-        guarded = GuardedCall(session, self._access, self._only_if_approved)
+        guarded = GuardedCall(session, self._access, self._only_if_approved, self._canonical)
         # Before the middleware inside, so that nobody is asked to approve a call that will be refused.
         if refused := guarded.refusal(request.tool_call, request.tool):
             return refused

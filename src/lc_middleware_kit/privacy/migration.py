@@ -18,7 +18,7 @@ def load_version_1(vault: Vault, saved: CheckpointTuple) -> None:
     for batches in [state.get(STATE_KEY) or {}, *paused]:
         for sealed in batches.values():
             rows = json.loads(vault.keyring.open(sealed, vault.scope)[0])
-            vault.load(as_batch({"values": [[*row, ""] for row in rows]}), is_new=True)
+            vault.load(as_batch({"values": [[f"_{code}", *rest, ""] for code, *rest in rows]}), is_new=True)
     # That format did not say which URLs users and tools had given, and kept values as they were written.
     history = state.get("messages")
     for text in strings_in([m for m in history if m.type != "ai"] if isinstance(history, list) else []):

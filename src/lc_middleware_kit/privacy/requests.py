@@ -17,11 +17,14 @@ from lc_middleware_kit.privacy.session import Session
 
 # It shows no sample placeholder, because small models copy one.
 SYSTEM_NOTE = (
-    "Personal data is hidden behind placeholders, named for what they hold. An email placeholder is a "
-    "complete e-mail address. A person name placeholder is a surname or a given name, never an address. Copy "
-    "placeholders exactly into tool arguments and replies, where they become the real values. Equal "
-    "placeholders are equal values. Do not invent one or guess what it hides; if you need the value itself, "
-    "say so. Redacted and masked values are gone for good."
+    "Names, e-mail addresses, phone numbers and addresses are aliases, which the user and tools see as the "
+    "real values. Copy them whole into answers and tool calls, exactly as you would the real ones. Only if "
+    "asked to count, spell or calculate with the real letters, digits or dates, such as an age, say that "
+    "they are hidden from you."
+)
+CORRECTION = (
+    "Your last attempt at this reply held an alias that is not in this conversation. Write the reply again. "
+    "Copy each alias whole from the messages, and if the value is not there, say that you do not have it."
 )
 
 _content = attrgetter("content")
@@ -107,7 +110,9 @@ class RequestMasker:
         masked = given and self._session.scrub(given, "middleware")
         if self._instructions and not (masked and SYSTEM_NOTE in masked.text):
             masked = merge_system_messages([*filter(None, [masked]), *self._instructions])
-        self._session.mark_clean(message := with_note(masked))
+        message = with_note(masked)
+        message = with_note(message, CORRECTION) if self._session.is_correcting else message
+        self._session.mark_clean(message)
         return message
 
     def _tool(self, tool: BaseTool | dict[str, Any]) -> Any:
@@ -131,15 +136,15 @@ class RequestMasker:
         return tool.model_copy(update=masked)
 
 
-def with_note(system: SystemMessage | None) -> SystemMessage:
+def with_note(system: SystemMessage | None, note: str = SYSTEM_NOTE) -> SystemMessage:
     """A system message that explains placeholders, once."""
     if system is None:
-        return SystemMessage(SYSTEM_NOTE)
-    if SYSTEM_NOTE in system.text:
+        return SystemMessage(note)
+    if note in system.text:
         return system
     if isinstance(prompt := system.content, str):
-        return system.model_copy(update={"content": f"{prompt}\n\n{SYSTEM_NOTE}"})
-    return system.model_copy(update={"content": [*prompt, {"type": "text", "text": SYSTEM_NOTE}]})
+        return system.model_copy(update={"content": f"{prompt}\n\n{note}"})
+    return system.model_copy(update={"content": [*prompt, {"type": "text", "text": note}]})
 
 
 def _snapshot(name: str, value: Any) -> list[Any]:

@@ -12,6 +12,7 @@ from typing import Any
 from langchain_core.messages import BaseMessage
 
 from lc_middleware_kit._text import Edit, splice
+from lc_middleware_kit.detection.spellings import canonical
 from lc_middleware_kit.masking.links import Link, TrustedHosts, encoded, links_in
 from lc_middleware_kit.masking.long_texts import LONG_TEXT
 from lc_middleware_kit.masking.masker import NEEDS_ESCAPE
@@ -33,11 +34,17 @@ _JSON_START = re.compile(r'[{\[]\s*"')
 
 @dataclass(frozen=True)
 class Restorer:
-    """Restores text and data from one vault. `is_reviewed` says that a person checks the URLs in it."""
+    """Restores text and data from one vault.
+
+    Attributes:
+        is_reviewed: A person checks the URLs in it.
+        is_canonical: Values come back in standard form, and not as they were written.
+    """
 
     vault: Vault
     hosts: TrustedHosts
     is_reviewed: bool = False
+    is_canonical: bool = False
 
     @property
     def reviewed(self) -> "Restorer":
@@ -51,7 +58,9 @@ class Restorer:
         return text if len(restored) == len(text) and restored == text else restored
 
     def _restored(self, text: str) -> str:
-        return (self.vault.original(text) or splice(text, edits)) if (edits := self.edits(text)) else text
+        if not (edits := self.edits(text)):
+            return text
+        return (not self.is_canonical and self.vault.original(text)) or splice(text, edits)
 
     def strings(self, value: Any) -> Any:
         """Any data, with its values back as text."""
@@ -96,7 +105,10 @@ class Restorer:
         )
 
     def _values_in(self, text: str) -> list[Edit]:
-        return [(start, end, entry[2]) for start, end, entry in self.vault.placeholders_in(text)]
+        return [
+            (start, end, canonical(pii_type, value) if self.is_canonical else value)
+            for start, end, (_, pii_type, value, _) in self.vault.placeholders_in(text)
+        ]
 
     def _in_link(self, text: str, link: Link) -> list[Edit]:
         first = link.edits[0][0]

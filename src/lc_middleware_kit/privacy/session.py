@@ -12,13 +12,15 @@ from langchain_core.tools import BaseTool
 
 from lc_middleware_kit._concurrency.io import BLOCKING, IO, run_sync
 from lc_middleware_kit._graph.config import with_setting
-from lc_middleware_kit._text import splice
+from lc_middleware_kit._placeholders import mark_pattern
+from lc_middleware_kit._text import Edit, splice
 from lc_middleware_kit.log import Event, ExecutionLog
+from lc_middleware_kit.masking.invented import invented_in
 from lc_middleware_kit.masking.masker import Masker, Source
 from lc_middleware_kit.masking.policy import Policy
 from lc_middleware_kit.masking.vault import Vault
 from lc_middleware_kit.privacy.restorer import Restorer
-from lc_middleware_kit.privacy.rewriter import strings_in, thoughts_in
+from lc_middleware_kit.privacy.rewriter import Rewriter, strings_in, thoughts_in
 from lc_middleware_kit.privacy.scrubber import Scrubber
 from lc_middleware_kit.privacy.vault_store import VaultStore
 
@@ -88,6 +90,7 @@ class Session:
 
     Attributes:
         is_enclosed: The run was started by `protect` or by a guarded tool, which restores its output.
+        is_correcting: The model is being asked again, because it made up a placeholder.
     """
 
     policy: Policy
@@ -96,6 +99,7 @@ class Session:
     is_enclosed: bool
     thread_id: str | None
     turn_id: str | None = None
+    is_correcting: bool = False
 
     @property
     def vault(self) -> Vault:
@@ -119,12 +123,16 @@ class Session:
 
     def has_lost_values(self, value: Any) -> bool:
         """Whether data holds a mark, or an unknown or broken placeholder, which nothing can restore."""
-        vault = self.vault
-        rests = (
-            splice(text, ((a, b, " ") for a, b, _ in vault.placeholders_in(text)))
+        marks = mark_pattern(self.policy.types)
+        return any(
+            marks.search(text) or self.vault.is_bare_code(text) or self.invented_in(text)
             for text in strings_in(value)
         )
-        return any(self.policy.has_stand_in(rest) or vault.has_code_in(rest) for rest in rests)
+
+    def invented_in(self, text: str) -> list[Edit]:
+        """An edit that puts a mark in place of each placeholder that stands for nothing."""
+        given = (text for constants in self.run.constants for text in constants.texts())
+        return invented_in(text, self.vault, self.policy.types, given)
 
     def is_clean(self, message: BaseMessage) -> bool:
         """Whether exactly this message has passed a guard with this policy."""
@@ -132,6 +140,10 @@ class Session:
 
     def mark_clean(self, message: BaseMessage) -> None:
         self.vault.mark_clean(message, self.policy.id)
+
+    def with_marks(self, data: Any) -> Any:
+        """Data that a model wrote, with those marks in it."""
+        return Rewriter(lambda text, _: splice(text, self.invented_in(text))).value(data)
 
     def trust(self, reply: BaseMessage) -> None:
         """Leave what a model wrote as it is. It was sent no value, so it can have made one up at most."""

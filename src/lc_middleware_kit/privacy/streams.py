@@ -1,11 +1,12 @@
 """Restores a token stream, wherever it is cut, holding back only what may be half a placeholder."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from langchain_core.messages import AIMessageChunk
 
-from lc_middleware_kit._placeholders import CODE_LENGTH, placeholder
+from lc_middleware_kit._placeholders import narrow, unfinished_pattern
 from lc_middleware_kit._text import Edit, splice
 from lc_middleware_kit.masking.policy import mark
 from lc_middleware_kit.privacy.restorer import Restorer
@@ -14,40 +15,50 @@ from lc_middleware_kit.privacy.session import Session
 _SENTENCE_END = re.compile(r"[。！？\n]|(?<=[a-z]{4})[.!?] (?=[A-Z])")
 # A label or a table's header may stand this far before its value.
 _CONTEXT = 2000
+_LONGEST_PLACEHOLDER = 120
 
 
 class StreamRestorer:
-    """Restores one text that arrives in pieces. It keeps what came before, which may have opened a URL."""
+    """Restores one text that arrives in pieces. It keeps what came before, which may have opened a URL.
 
-    def __init__(self, restorer: Restorer) -> None:
+    Args:
+        restorer: Puts the values back.
+        types: The types of the placeholders that the text may hold.
+        invented_in: Gives the edits that mark a text's made-up placeholders.
+    """
+
+    def __init__(
+        self,
+        restorer: Restorer,
+        types: frozenset[str],
+        invented_in: Callable[[str], list[Edit]] = lambda _: [],
+    ) -> None:
         self._restorer = restorer
-        self._vault = restorer.vault
+        self._unfinished = unfinished_pattern(types | restorer.vault.types)
+        self._invented_in = invented_in
         self._text = ""
         self._sent = 0
 
     def feed(self, piece: str, *, is_last: bool = False) -> str:
         self._text = text = self._text + piece
         start, held = self._sent, text[self._sent :]
-        ends = [end for _, end, _ in self._vault.placeholders_in(held)]
-        cut = len(text) if is_last else start + self._unfinished(held, max(ends, default=0))
-        if ends and not is_last and (link := self._restorer.unfinished_link(text)) is not None:
-            cut = max(start, min(cut, link))
+        cut = len(text) if is_last else self._unfinished_from(start)
+        edits: list[Edit] = []
+        if cut > start and (any(self._restorer.vault.placeholders_in(held)) or self._invented_in(held)):
+            edits = sorted([*self._restorer.edits(text), *self._invented_in(text)])
+            for begin, end, _ in edits:
+                if begin < cut < end:  # The end of a whole placeholder only looked like the start of another.
+                    cut = self._unfinished_from(end)
+            if not is_last and (link := self._restorer.unfinished_link(text)) is not None:
+                cut = max(start, min(cut, link))
         self._sent = cut
-        return _spliced(text, self._restorer.edits(text) if ends else [], start, cut)
+        return _spliced(text, edits, start, cut) if cut > start else ""
 
-    def _unfinished(self, text: str, earliest: int) -> int:
+    def _unfinished_from(self, earliest: int) -> int:
         """Where a placeholder that runs past the end of the text could begin."""
-        heads = [placeholder(name, "") for name in self._vault.types]
-        longest = max(map(len, heads), default=0) + CODE_LENGTH
-        for start in range(max(earliest, len(text) - longest), len(text)):
-            tail = text[start:].upper()
-            for head in heads:
-                code = tail[len(head) :]
-                if head.startswith(tail) or (
-                    tail.startswith(head) and len(code) < CODE_LENGTH and code.isalnum()
-                ):
-                    return start
-        return len(text)
+        start = max(earliest, len(self._text) - _LONGEST_PLACEHOLDER)
+        match = self._unfinished.search(narrow(self._text[start:]))
+        return start + match.start() if match else len(self._text)
 
 
 class OutputMasker:
@@ -70,7 +81,7 @@ class OutputMasker:
         # The guard logs these values when it masks the whole reply.
         hits = self._session.scrubber("output").hits(text)
         return _spliced(
-            text, [(a, b, mark(kind, text[a:b], action)) for a, b, kind, action in hits], start, len(text)
+            text, [(a, b, mark(kind, text[a:b], action)) for a, b, kind, action, _ in hits], start, len(text)
         )
 
 
@@ -87,7 +98,8 @@ class MessageRestorer:
     def __init__(self, session: Session, *, mask_output: bool) -> None:
         self._restorer = session.restorer
         self._masker = OutputMasker(session) if mask_output else None
-        self._text = StreamRestorer(session.restorer)
+        self._types = session.policy.types
+        self._text = StreamRestorer(session.restorer, self._types, session.invented_in)
         self._text_block: dict[str, Any] | None = None
         self._arguments: dict[int | None, StreamRestorer] = {}
 
@@ -138,5 +150,5 @@ class MessageRestorer:
 
     def _feed_arguments(self, index: int | None, piece: str | None) -> str | None:
         if index not in self._arguments:
-            self._arguments[index] = StreamRestorer(self._restorer)
+            self._arguments[index] = StreamRestorer(self._restorer, self._types)
         return piece and self._arguments[index].feed(piece)

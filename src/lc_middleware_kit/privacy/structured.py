@@ -9,6 +9,7 @@ from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 from pydantic import TypeAdapter, ValidationError
 
 from lc_middleware_kit._middleware.tool_proxy import describe
+from lc_middleware_kit.privacy.name_fields import with_name_parts
 from lc_middleware_kit.privacy.session import Session
 
 
@@ -38,6 +39,8 @@ def revalidated(
             masked = json.loads(reply.text)
         except ValueError:
             return None
+
+    masked = with_name_parts(masked, session.vault)
 
     def respond(text: str, structured: Any = None) -> ModelResponse[Any]:
         answers = [ToolMessage(text, tool_call_id=call["id"], name=call["name"])] if call else []

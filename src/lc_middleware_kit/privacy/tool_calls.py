@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from langchain.agents.middleware import ToolCallRequest
@@ -15,14 +15,14 @@ from lc_middleware_kit._concurrency.io import IO
 from lc_middleware_kit._graph.compat import model_written_args
 from lc_middleware_kit._messages.tool_results import is_approved, result_for
 from lc_middleware_kit._middleware.tool_proxy import ToolProxy, argument_problem
-from lc_middleware_kit._placeholders import CODE
+from lc_middleware_kit._placeholders import NAME, STOP
 from lc_middleware_kit.log.events import UNKNOWN_TOOL
+from lc_middleware_kit.privacy.name_fields import with_name_parts
 from lc_middleware_kit.privacy.rewriter import strings_in
 from lc_middleware_kit.privacy.session import Session
 from lc_middleware_kit.privacy.tool_run import Access, ToolRun
 
-# Small models do this, and restored it would be a stranger's address.
-_MADE_UP_ADDRESS = re.compile(rf"PERSON_NAME_{CODE}@[a-z0-9]", re.IGNORECASE)
+_DOMAIN = re.compile("@[A-Za-z0-9]")
 _REFUSALS = {
     "not_in_reveal_to_or_keep_placeholders_for": (
         "its arguments stand for personal data, and {tool} is listed in neither reveal_to nor "
@@ -32,7 +32,7 @@ _REFUSALS = {
         "its arguments hold a placeholder that this conversation does not have, or the mark of a "
         "value that was removed for good. Copy placeholders exactly; if you have none, tell the user."
     ),
-    "made_up_address": "an e-mail address cannot be made from a name. Use an email placeholder by itself.",
+    "made_up_address": "an e-mail address cannot be made from a name. Call again with one from the messages.",
     "untrusted_url": (
         "it would send personal data to a URL that neither the user nor a tool gave, and whose host is "
         "not in the guard's trusted_hosts. Do not try another way; tell the user."
@@ -48,7 +48,9 @@ class GuardedCall:
         session: Session,
         access_of: Callable[[str, BaseTool | None], Access],
         only_if_approved: Collection[str],
+        canonical_for: Collection[str],
     ) -> None:
+        self._canonical_for = canonical_for
         self._session = session
         self._access_of = access_of
         self._only_if_approved = only_if_approved
@@ -57,6 +59,8 @@ class GuardedCall:
 
     def guarded(self, request: ToolCallRequest) -> "GuardedRequest":
         given = {field.name: getattr(request, field.name) for field in fields(ToolCallRequest)}
+        call = request.tool_call
+        given["tool_call"] = {**call, "args": with_name_parts(call["args"], self._session.vault)}
         return GuardedRequest(**self._checked(given), check=lambda changes: self._checked(changes))
 
     def refusal(self, call: ToolCall, tool: BaseTool | None, *, is_final: bool = False) -> ToolMessage | None:
@@ -75,10 +79,10 @@ class GuardedCall:
             reason = "not_in_reveal_to_or_keep_placeholders_for"
         elif access != "values":
             return None
+        elif any(map(self._has_made_up_address, texts)):
+            reason = "made_up_address"
         elif session.has_lost_values(texts):
             reason = "unknown_placeholder"
-        elif any(map(_MADE_UP_ADDRESS.search, texts)):
-            reason = "made_up_address"
         elif is_final and not is_approved(call) and session.restorer.would_send_values(texts):
             reason = "untrusted_url"
         else:
@@ -91,7 +95,8 @@ class GuardedCall:
         args = self._unmasked(args)
         if self._access_of(tool.name, tool) != "values":
             return args
-        restorer = self._session.restorer.reviewed
+        is_canonical = tool.name in self._canonical_for or "*" in self._canonical_for
+        restorer = replace(self._session.restorer.reviewed, is_canonical=is_canonical)
         as_text, typed = restorer.strings(args), restorer.data(args)
         # A number or a date goes back as text wherever the schema takes text, and is parsed from that.
         return {
@@ -121,6 +126,13 @@ class GuardedCall:
             return refused
         run = ToolRun(self._session, tool, self._access_of(tool.name, tool), self.real_args(tool, masked))
         return await run.result({**call, "args": {**call["args"], **masked}}, config, io)
+
+    def _has_made_up_address(self, text: str) -> bool:
+        """Small models put a domain after a name, and restored that would be a stranger's address."""
+        return any(
+            entry[1] == NAME and text[end - 1] != STOP and _DOMAIN.match(text, end)
+            for _, end, entry in self._session.vault.placeholders_in(text)
+        )
 
     def _checked(self, parts: dict[str, Any]) -> dict[str, Any]:
         if call := parts.get("tool_call"):

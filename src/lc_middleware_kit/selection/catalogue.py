@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lc_middleware_kit._placeholders import CODE, MARK
+from lc_middleware_kit._placeholders import MARK, NAME, PLACEHOLDER, type_of
 from lc_middleware_kit.selection.lexical import LexicalIndex, Match, Scores
 from lc_middleware_kit.selection.semantic import SemanticIndex, Vector, passages
 from lc_middleware_kit.selection.terms import Analyzer
@@ -20,8 +20,7 @@ _DECAY = 0.4
 _MEANING = 2.0
 _EDGE = 1_000  # characters read at each end of a long message, where the request usually stands
 
-# The privacy guard's placeholders. Their code is noise, and so is the type of a name or an address.
-_PLACEHOLDER = re.compile(rf"(?:PERSON_NAME|ADDRESS|(?<=[A-Z]))_{CODE}|{MARK}")
+_STAND_IN = re.compile(f"({PLACEHOLDER.pattern})|{MARK}")
 _ELLIPTICAL = re.compile(r"^(?:and|then|(?:what|how) about)\b|(?:は|も|で|なら|だと)\W*$", re.IGNORECASE)
 
 
@@ -116,4 +115,10 @@ class Catalogue:
 def _readable(message: str) -> str:
     if len(message) > 2 * _EDGE:
         message = f"{message[:_EDGE]} {message[-_EDGE:]}"
-    return _PLACEHOLDER.sub(" ", unicodedata.normalize("NFKC", message)).strip()
+    return _STAND_IN.sub(_as_words, unicodedata.normalize("NFKC", message)).strip()
+
+
+def _as_words(stand_in: re.Match[str]) -> str:
+    """A placeholder's type hints at a tool, unless it is a name or an address. Its code is noise."""
+    pii_type = type_of(stand_in[1]) if stand_in[1] else ""
+    return " " if pii_type in (NAME, "address") else f" {pii_type} "

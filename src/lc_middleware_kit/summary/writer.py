@@ -35,7 +35,7 @@ _OVERLAP = 100  # Characters that two parts share, so that a cut never destroys 
 _THOUGHT = re.compile(r"\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
 # Some chat templates open the thought themselves, so that a reply has only its end.
 _OPENED_THOUGHT = re.compile(r".*?(?:\A|\n)</think>\n", re.DOTALL)
-# A surname and a given name stand side by side, and are of use only as a pair.
+# In older threads a surname and a given name stand side by side, and are of use only as a pair.
 _PLACEHOLDERS = re.compile(f"(?:{PLACEHOLDER.pattern})+")
 _OUR_TAGS = re.compile(r"<(?=\s*/?\s*(?:conversation|summary_so_far))", re.IGNORECASE)
 

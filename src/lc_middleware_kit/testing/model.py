@@ -16,7 +16,8 @@ from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import PrivateAttr
 
-from lc_middleware_kit._placeholders import PLACEHOLDER, placeholder
+from lc_middleware_kit._placeholders import STOP, exact_pattern, type_of
+from lc_middleware_kit.detection import PII_TYPES
 from lc_middleware_kit.errors import KitError
 
 
@@ -45,9 +46,8 @@ class ModelCall:
     def placeholders(self, pii_type: str) -> list[str]:
         """The placeholders of one type in the history, oldest first, each once."""
         history = ModelCall([m for m in self.messages if m.type != "system"], self.tools).text
-        prefix = placeholder(pii_type, "")
-        found = (token[token.find(prefix) :] for token in PLACEHOLDER.findall(history) if prefix in token)
-        return list(dict.fromkeys(found))
+        found = (token.rstrip(STOP) for token in exact_pattern((*PII_TYPES, pii_type)).findall(history))
+        return list(dict.fromkeys(token for token in found if type_of(token) == pii_type))
 
 
 Reply: TypeAlias = str | ToolCall | list[ToolCall] | AIMessage | BaseException
