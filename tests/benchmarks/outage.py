@@ -10,6 +10,7 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from random import Random
 
 from langchain.agents import create_agent
@@ -18,7 +19,7 @@ from langchain_core.tools import tool
 
 from lc_middleware_kit import ExecutionLog, ExecutionLogMiddleware, LimitsMiddleware, ResilienceMiddleware
 from lc_middleware_kit.resilience import ModelCallError
-from tests.provider_server import Fault, ProviderServer, Reply
+from tests.provider_server import CLIENTS, Fault, ProviderServer, Reply
 
 HELLO = {"messages": ["東京の天気は？"]}
 ANSWER = "晴れです"
@@ -52,27 +53,35 @@ def stock_stack(fallback):
 
 
 def outage():
-    """Ten turns with the primary answering 529. Waiting is the time above ten healthy turns."""
+    """Ten turns on each client, with the main model down. Waiting is the time above ten healthy turns."""
 
     def ten_turns(agent):
         started = time.perf_counter()
         assert all(agent.invoke(HELLO)["messages"][-1].text == ANSWER for _ in range(10))
         return time.perf_counter() - started
 
-    waited = {}
-    for stack in (kit_stack, stock_stack):
-        with ProviderServer(ANSWER) as primary, ProviderServer(ANSWER) as spare:
-            fallback = spare.openai()
-            fallback.invoke("warm up")
-            agent = create_agent(primary.anthropic(), [search_web], middleware=stack(fallback))
-            agent.invoke(HELLO)
-            healthy = ten_turns(agent)
-            primary.script, primary.requests = Fault(529), []
-            waited[stack] = ten_turns(agent) - healthy
+    def prepared(stack, client):
+        primary, spare = (servers.enter_context(ProviderServer(ANSWER)) for _ in range(2))
+        fallback = spare.anthropic() if client == "openai" else spare.openai()
+        fallback.invoke("warm up")
+        agent = create_agent(getattr(primary, client)(), [search_web], middleware=stack(fallback))
+        agent.invoke(HELLO)
+        healthy = ten_turns(agent)
+        primary.script, primary.requests = Fault(529 if client == "anthropic" else 503), []
+        return lambda: (ten_turns(agent) - healthy, len(primary.requests))
+
+    with ExitStack() as servers, ThreadPoolExecutor(len(CLIENTS)) as pool:
+        ours = [prepared(kit_stack, client)() for client in CLIENTS]
+        # The stock stacks sleep for minutes, so they do that side by side.
+        theirs = pool.map(lambda run: run(), [prepared(stock_stack, client) for client in CLIENTS])
+        print(
+            "| Client | Kit waits | Requests | Stock waits | Requests | Less waiting |\n|---|--:|--:|--:|--:|--:|"
+        )
+        for client, (kit, kit_sent), (other, sent) in zip(CLIENTS, ours, theirs, strict=True):
             print(
-                f"{stack.__name__}: {waited[stack]:.2f} s, {len(primary.requests)} requests to the dead model"
+                f"| {client} | {kit:.2f} s | {kit_sent} | {other:.0f} s | {sent} | {other / kit:.0f}x |",
+                flush=True,
             )
-    print(f"{waited[stock_stack] / waited[kit_stack]:.0f}x less waiting")
 
 
 def storm():

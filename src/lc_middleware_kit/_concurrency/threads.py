@@ -7,14 +7,15 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextvars import copy_context
 from queue import Empty, SimpleQueue
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 T = TypeVar("T")
 
 _IDLE_SECONDS = 1.0
 _IDLE_THREADS = 4
 
-_Inbox = SimpleQueue[tuple[Callable[[], Any], Future[Any]]]
+Outcome = tuple[Any, BaseException | None]
+_Inbox = SimpleQueue[tuple[Callable[[], Any], Callable[[Outcome], object]]]
 
 
 class Threads:
@@ -28,8 +29,8 @@ class Threads:
         self._idle: list[_Inbox] = []
         self._process = os.getpid()
 
-    def submit(self, job: Callable[[], T]) -> Future[T]:
-        """Start a job, which sees the caller's context variables."""
+    def submit(self, job: Callable[[], Any], done: Callable[[Outcome], object]) -> None:
+        """Start a job, which sees the caller's context variables. `done` gets its result and its error."""
         if self._process != os.getpid():  # A fork has no copy of the threads.
             self._idle, self._process = [], os.getpid()
         try:
@@ -38,13 +39,13 @@ class Threads:
             inbox = SimpleQueue()
             threading.Thread(target=self._serve, args=[inbox], name="lc-kit-timeout", daemon=True).start()
         context = copy_context()
-        future: Future[T] = Future()
-        future.set_running_or_notify_cancel()
-        inbox.put((lambda: context.run(job), future))
-        return future
+        inbox.put((lambda: context.run(job), done))
 
     async def run(self, job: Callable[[], T]) -> T:
-        return await asyncio.wrap_future(self.submit(job))
+        future: Future[Outcome] = Future()
+        future.set_running_or_notify_cancel()  # A thread cannot be cancelled.
+        self.submit(job, future.set_result)
+        return cast("T", result_of(await asyncio.wrap_future(future)))
 
     def _serve(self, inbox: _Inbox) -> None:
         while self._serve_one(inbox):
@@ -52,19 +53,26 @@ class Threads:
 
     def _serve_one(self, inbox: _Inbox) -> bool:
         try:
-            job, future = inbox.get(timeout=_IDLE_SECONDS)
+            job, done = inbox.get(timeout=_IDLE_SECONDS)
         except Empty:
             try:
                 self._idle.remove(inbox)
             except ValueError:  # A caller has just taken this thread.
                 return True
             return False
-        settle: Callable[[Any], None]
+        outcome: Outcome
         try:
-            settle, outcome = future.set_result, job()
+            outcome = job(), None
         except BaseException as error:
-            settle, outcome = future.set_exception, error
+            outcome = None, error
         if stays := len(self._idle) < _IDLE_THREADS:
             self._idle.append(inbox)
-        settle(outcome)
+        done(outcome)
         return stays
+
+
+def result_of(outcome: Outcome) -> Any:
+    result, error = outcome
+    if error is not None:
+        raise error
+    return result

@@ -7,7 +7,7 @@ therefore cancelled, and blocking work is done by a reused thread that the calle
 import asyncio
 import math
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from queue import Empty, SimpleQueue
 from time import monotonic
 from typing import Any, TypeVar, cast
 
@@ -15,7 +15,7 @@ from langchain_core.callbacks import BaseCallbackHandler, BaseCallbackManager
 from langchain_core.runnables.config import RunnableConfig, var_child_runnable_config
 
 from lc_middleware_kit._concurrency.io import IO, run_sync
-from lc_middleware_kit._concurrency.threads import Threads
+from lc_middleware_kit._concurrency.threads import Outcome, Threads, result_of
 
 T = TypeVar("T")
 
@@ -90,13 +90,16 @@ class TimeLimiter:
             var_child_runnable_config.reset(token)
 
     def _run_blocking(self, work: Callable[[], Awaitable[T]], timeout: Timeout) -> T:
-        future = self._threads.submit(lambda: run_sync(cast("Any", work())))
-        while not future.done():
-            if (seconds := timeout.remaining()) <= 0:
-                raise _overdue(timeout)
-            with suppress(TimeoutError):
-                future.exception(seconds)
-        return cast("T", future.result())
+        outcomes: SimpleQueue[Outcome] = SimpleQueue()
+        self._threads.submit(lambda: run_sync(cast("Any", work())), outcomes.put)
+        while True:
+            try:
+                outcome = outcomes.get(timeout=max(0.0, timeout.remaining()))
+            except Empty:
+                if timeout.remaining() <= 0:
+                    raise _overdue(timeout) from None
+            else:
+                return cast("T", result_of(outcome))
 
 
 async def _run_async(work: Callable[[], Awaitable[T]], timeout: Timeout) -> T:

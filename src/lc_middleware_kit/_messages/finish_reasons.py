@@ -15,7 +15,8 @@ _MALFORMED = ("malformed_function_call", "malformed_tool_use", "unexpected_tool_
 
 def finish_reasons(reply: AIMessage) -> set[str]:
     """Every finish reason that the reply gives, in lower case."""
-    return {str(ending).lower() for ending in map(reply.response_metadata.get, _KEYS) if ending}
+    about = reply.response_metadata
+    return {str(about[key]).lower() for key in about.keys() & _KEYS}
 
 
 def is_refusal(reply: AIMessage) -> bool:

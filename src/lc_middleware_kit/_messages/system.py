@@ -1,6 +1,6 @@
 """One system message, which is all that many providers and chat templates allow."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import takewhile
 from typing import Any
 
@@ -8,14 +8,15 @@ from langchain_core.messages import AnyMessage, BaseMessage, SystemMessage
 
 
 def split_system_messages(
-    messages: list[AnyMessage], *, leading_only: bool
+    messages: list[AnyMessage], may_come_late: Callable[[], bool]
 ) -> tuple[list[AnyMessage], list[AnyMessage]]:
-    """A history's system messages and the rest, which is the same list if there are none."""
-    if leading_only:
-        found = list(takewhile(lambda message: message.type == "system", messages))
-        return found, messages[len(found) :] if found else messages
-    found = [message for message in messages if message.type == "system"]
-    return found, [message for message in messages if message.type != "system"] if found else messages
+    """The system messages to merge and the rest of a history, which is the same list if there are none."""
+    if not (found := [message for message in messages if message.type == "system"]):
+        return [], messages
+    if not may_come_late():
+        return [*found], [message for message in messages if message.type != "system"]
+    leading = list(takewhile(lambda message: message.type == "system", messages))
+    return leading, messages[len(leading) :]
 
 
 def merge_system_messages(messages: Sequence[BaseMessage]) -> SystemMessage:

@@ -58,9 +58,11 @@ def account_of(model: BaseChatModel) -> str:
 
 def label_reply(reply: BaseMessage, model: BaseChatModel) -> None:
     """Record who wrote a reply, where its client has not. Azure's, for one, say that they are OpenAI's."""
-    if reply.response_metadata.get("model_name") in (None, "", _deployment(model)):
+    if "provider" in kit_metadata(reply):
+        return
+    if not (name := reply.response_metadata.get("model_name")) or name == _deployment(model):
         reply.response_metadata = {**reply.response_metadata, "model_name": model_name(model)}
-    if "provider" in kit_metadata(reply) or not (provider := provider_of(model).name):
+    if not (provider := provider_of(model).name):
         return
     # Some other layer may have put another provider's model in this one's place.
     if (reply.response_metadata.get("model_provider") or "").partition("_")[0] not in client_kind(model):

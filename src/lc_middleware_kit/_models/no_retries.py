@@ -3,15 +3,14 @@
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextvars import ContextVar
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 from langchain_core.language_models import BaseChatModel
-from langchain_core.runnables import RunnableBinding
 
 from lc_middleware_kit._concurrency.io import IO
 from lc_middleware_kit._concurrency.lru import LRUCache
 from lc_middleware_kit._concurrency.threads import Threads
-from lc_middleware_kit._models.providers import provider_of
+from lc_middleware_kit._models.providers import inner_field, provider_of
 
 _CLIENTS_REMEMBERED = 128
 # Where chat models keep an SDK client, or one of its resources. boto3's serves async calls too.
@@ -32,9 +31,8 @@ class NoRetryClients:
 
     def without_retries(self, model: BaseChatModel, io: IO) -> BaseChatModel:
         """A copy that shares the model's connections, or the model itself if it has no retries to stop."""
-        if isinstance(given := cast("object", model), RunnableBinding):
-            bound = self.without_retries(cast("BaseChatModel", given.bound), io)
-            return cast("BaseChatModel", given.model_copy(update={"bound": bound}))
+        if name := inner_field(model):
+            return model.model_copy(update={name: self.without_retries(vars(model)[name], io)})
         if "max_retries" not in vars(model):
             return model
         provider, copy = provider_of(model), model.model_copy()

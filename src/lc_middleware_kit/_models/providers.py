@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
-from langchain_core.runnables import RunnableBinding
+from langchain_core.runnables import Runnable
 
 from lc_middleware_kit._graph.compat import uses_responses_api
 
@@ -118,7 +118,11 @@ def provider_of(model: BaseChatModel, request: Mapping[str, Any] | None = None) 
     provider = _PROVIDERS.get(client_kind(model), _UNKNOWN)
     if provider.name in _RESPONSES and uses_responses_api(unbound(model), request or {}):
         return _RESPONSES[provider.name]
-    return _VERTEX if provider is _GEMINI and getattr(unbound(model).client, "vertexai", None) else provider
+    return (
+        _VERTEX
+        if provider is _GEMINI and getattr(getattr(unbound(model), "client", None), "vertexai", None)
+        else provider
+    )
 
 
 def provider_named(name: str | None) -> Provider:
@@ -134,14 +138,21 @@ def takes_late_system_messages(model: BaseChatModel) -> bool:
 
 def client_kind(model: BaseChatModel) -> str:
     """The sort of client that a model is, such as `anthropic-chat`."""
-    return str(getattr(model, "_llm_type", ""))
+    return str(getattr(unbound(model), "_llm_type", ""))
+
+
+def inner_field(model: Any) -> str | None:
+    """Where `bind`, `with_config` or `protect` keeps the model that it wraps."""
+    fields = vars(model)
+    name = "bound" if "bound" in fields else "wrapped" if "wrapped" in fields else None
+    return name if name and isinstance(fields[name], Runnable) else None
 
 
 def unbound(model: Any) -> Any:
-    """The chat model inside any `bind` or `with_config`."""
-    return unbound(model.bound) if isinstance(model, RunnableBinding) else model
+    """The provider's own chat model, inside any wrappers."""
+    return unbound(vars(model)[name]) if (name := inner_field(model)) else model
 
 
 def profile_of(model: BaseChatModel) -> Mapping[str, Any]:
     """What LangChain knows of a model's abilities."""
-    return getattr(model, "profile", None) or {}
+    return getattr(unbound(model), "profile", None) or {}

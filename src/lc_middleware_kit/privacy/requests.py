@@ -78,10 +78,9 @@ class RequestMasker:
         given = {field.name: getattr(request, field.name) for field in fields(ModelRequest)}
         messages = await self.messages(request.messages, io)
         # The note makes a system message, and many models take only one. Those in the history join it.
-        if any(message.type == "system" for message in messages):
-            is_allowed = takes_late_system_messages(request.model)
-            self._instructions, messages = split_system_messages(messages, leading_only=is_allowed)
-        given["messages"] = messages
+        self._instructions, given["messages"] = split_system_messages(
+            messages, lambda: takes_late_system_messages(request.model)
+        )
         self._last["messages"] = _snapshot("messages", given["messages"])
         return MaskedRequest(mask=lambda name, value: self._mask(name, value), **given)
 

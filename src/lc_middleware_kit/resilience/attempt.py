@@ -50,10 +50,10 @@ class Attempt(Timeout):
         for reply in response.result:
             if isinstance(reply, AIMessage):
                 label_reply(reply, self._model)
-                if reply.tool_calls and not is_truncated(reply) and self._streamed_a_broken_call(reply):
-                    return MALFORMED
                 if fault := fault_in(reply):
                     return fault
+                if self._chunks and reply.tool_calls and self._streamed_a_broken_call(reply):
+                    return MALFORMED
         return None
 
     def fault_of(self, error: Exception, *, is_fallback: bool) -> Fault | None:

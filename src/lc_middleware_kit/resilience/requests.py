@@ -45,7 +45,7 @@ def request_for(model: BaseChatModel, request: ModelRequest[Any]) -> ModelReques
     provider = _provider(model, request)
     request = within_tool_limit(request, provider.max_tools)
     given = request.messages
-    instructions, messages = split_system_messages(given, leading_only=takes_late_system_messages(model))
+    instructions, messages = split_system_messages(given, lambda: takes_late_system_messages(model))
     messages = with_valid_call_ids(list(_readable(messages, model, provider, is_main)), provider.call_id)
     if instructions:
         system = merge_system_messages([*filter(None, [request.system_message]), *instructions])
