@@ -1,7 +1,7 @@
 import json
 import pickle
 import re
-from base64 import b64decode, b64encode
+from base64 import b64encode
 from typing import Annotated
 
 import pytest
@@ -418,7 +418,7 @@ class TestFiles:
                 "type": "document",
                 "source": {"type": "base64", "media_type": "application/pdf", "data": "AAAA"},
             },
-            {"type": "file", "base64": b64encode("田中".encode("cp932")).decode(), "mime_type": "text/csv"},
+            {"type": "file", "file_id": "file-1"},
         ],
     )
     def test_what_cannot_be_scanned_is_blocked_or_withheld(self, block):
@@ -431,21 +431,18 @@ class TestFiles:
         assert model.calls[0].last.content[0] == IMAGE
         assert seen_from_tool([IMAGE], unscannable="allow")[0].content == [IMAGE]
 
-    def test_text_files_are_scrubbed_in_place(self):
+    def test_text_files_reach_the_model_as_masked_text(self):
         encoded = b64encode(f"mail\n{EMAIL}".encode()).decode()
+        source = {"type": "text", "media_type": "text/plain", "data": f"mail\n{EMAIL}"}
         blocks = [
             {"type": "file", "base64": encoded, "mime_type": "text/csv"},
             {"type": "file", "file": {"file_data": f"data:text/csv;base64,{encoded}"}},
-            {
-                "type": "document",
-                "source": {"type": "text", "media_type": "text/plain", "data": f"mail\n{EMAIL}"},
-            },
+            {"type": "document", "source": source},
         ]
         standard, openai, anthropic = seen_from_tool(blocks)[0].content
-        texts = [b64decode(standard["base64"]), b64decode(openai["base64"])]  # The model converted it.
-        assert {shape(text) for text in [*map(bytes.decode, texts), anthropic["source"]["data"]]} == {
-            "mail\nu*@hidden.example"
-        }
+        (text,) = {standard["text"], openai["text"], anthropic["source"]["data"]}
+        assert text.startswith("mail\n")
+        assert EMAIL not in text
 
     def test_an_artifact_that_cannot_be_read_is_withheld(self):
         @tool(response_format="content_and_artifact")

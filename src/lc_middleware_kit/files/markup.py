@@ -52,7 +52,8 @@ class Markup:
                 yield from ("", *self._rows(child), "")
             elif name in ("p", "text", "pt", "pic") and (name != "pt" or child.get("idx")):
                 asides: list[str] = []
-                yield PICTURE if name == "pic" else (child.text or "").strip() + self._inline(child, asides)
+                own = child.text or "" if name == "text" else ""  # A threaded comment has no runs.
+                yield PICTURE if name == "pic" else own.strip() + self._inline(child, asides)
                 yield from asides
             elif name not in _SKIPPED:
                 if author := attribute(child, "author"):

@@ -18,16 +18,19 @@ from pdfminer.pdfpage import PDFPage
 from pdfminer.pdfparser import PDFParser
 from pdfminer.pdftypes import PDFStream, dict_value, list_value, resolve1, stream_value
 from pdfminer.psparser import PSLiteral
-from pdfminer.utils import decode_text
+from pdfminer.utils import apply_matrix_pt, decode_text
 
-from lc_middleware_kit.files.errors import UnreadableFileError, damaged, encrypted, image_only
+from lc_middleware_kit.files.errors import UnreadableFileError, damaged, encrypted, image_only, too_large
 from lc_middleware_kit.files.limits import Budget
-from lc_middleware_kit.files.page_layout import PageLayout
+from lc_middleware_kit.files.page_layout import Character, page_text
+from lc_middleware_kit.files.page_rules import Rules, Segment
 from lc_middleware_kit.files.parts import PICTURE, Part, ReadAttachment
 
 _UNKNOWN = "\ufffd"
 # A drawing that is used many times costs this much each time, beside its bytes.
 _BYTES_A_CALL = 200
+_CHARACTERS_A_PAGE = 200_000
+_THICKEST_RULE = 3
 
 
 def read(data: bytes, budget: Budget, read_attachment: ReadAttachment) -> Iterator[Part]:
@@ -61,7 +64,8 @@ def _page(place: str, page: PDFPage, resources: PDFResourceManager, budget: Budg
     device = _Device(resources, budget)
     _Interpreter(resources, device).process_page(page)
     left, bottom, right, top = page.mediabox
-    text = device.layout.text(abs(top - bottom if page.rotate % 180 else right - left))
+    width = abs(top - bottom if page.rotate % 180 else right - left)
+    text = page_text(device.characters, Rules(device.segments), width)
     budget.spend(len(text), "characters")
     # Half of a name or an address could not be found, and would pass.
     if text.count(_UNKNOWN) > len(text) / 10:
@@ -142,19 +146,37 @@ class _Parser(PDFParser):
 
 
 class _Device(PDFTextDevice):
-    """Hands each character to the layout, measured along and across the direction of its writing."""
+    """Collects the characters and the straight lines of one page."""
 
     def __init__(self, resources: PDFResourceManager, budget: Budget) -> None:
         super().__init__(resources)
         self.budget = budget
-        self.layout = PageLayout()
+        self.characters: list[Character] = []
+        self.segments: list[Segment] = []
         self.has_picture = self.has_drawing = False
 
     def render_image(self, name: str, stream: PDFStream) -> None:
         self.has_picture = True
 
     def paint_path(self, state: Any, stroke: bool, fill: bool, evenodd: bool, path: Sequence[Any]) -> None:
-        self.has_drawing |= any(segment[0] == "c" for segment in path)  # Outlined letters have curves.
+        # A wide filled box is shading, often of one line in a cell.
+        is_rule = stroke or len(path) > 5 or self._is_thin(path)
+        points: list[tuple[float, float]] = []
+        for operator, *numbers in path:
+            self.has_drawing |= operator == "c"  # Letters that are drawn as outlines have curves.
+            if operator == "m":
+                points.clear()
+            if numbers and self.ctm:
+                x, y = apply_matrix_pt(self.ctm, (numbers[-2], numbers[-1]))
+                points.append((x, -y))
+            elif points:
+                points.append(points[0])
+            if operator in "lh" and len(points) > 1 and is_rule:
+                self.segments.append((*points[-2], *points[-1]))
+
+    def _is_thin(self, path: Sequence[Any]) -> bool:
+        corners = [apply_matrix_pt(self.ctm, step[-2:]) for step in path if len(step) > 2 and self.ctm]
+        return any(max(side) - min(side) < _THICKEST_RULE for side in zip(*corners, strict=True))
 
     def render_char(
         self, matrix: Any, font: Any, size: float, scaling: float, rise: float, cid: int, *colours: Any
@@ -171,7 +193,11 @@ class _Device(PDFTextDevice):
         else:
             direction, start, line = (1, -y, -x) if dy < 0 else (3, y, x)
         width = abs(advance) * hypot(dx, dy)
-        self.layout.add(character, direction, start, start + width, line, abs(size) * hypot(c, d) or 1)
+        if character:
+            em = abs(size) * hypot(c, d) or 1
+            self.characters.append(Character(character, direction, start, start + width, line, em))
+        if len(self.characters) > _CHARACTERS_A_PAGE:
+            raise too_large(f"{_CHARACTERS_A_PAGE:,} characters on a page")
         return advance
 
 

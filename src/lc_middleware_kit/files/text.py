@@ -30,9 +30,8 @@ def decoded_blocks(stream: IO[bytes], head: bytes = b"", encoding: str | None = 
         # ISO-2022-JP can be cut only between lines.
         block += stream.readline(-1 if b"\x1b$" in block else _BLOCK_BYTES)
         if encoding is None and not block.isascii():
-            more = stream.readline(_BLOCK_BYTES)
-            block += more
-            encoding = _encoding_of(block, is_cut=len(more) == _BLOCK_BYTES)
+            block += _to_a_safe_end(stream, block[-1])
+            encoding = _encoding_of(block)
             decoder = codecs.getincrementaldecoder(encoding)()
         try:
             text = decoder.decode(block, final=not block)
@@ -53,13 +52,19 @@ def without_jis(text: str) -> str:
     return _JIS_STRETCH.sub(_from_jis, text) if "\x1b" in text else text
 
 
-def _encoding_of(sample: bytes, *, is_cut: bool) -> str:
+def _to_a_safe_end(stream: IO[bytes], last: int) -> bytes:
+    """A sample must not end in half a character, and no half is below "0"."""
+    more = bytearray()
+    while last >= ord("0") and (byte := stream.read(1)):
+        more.append(last := byte[0])
+    return bytes(more)
+
+
+def _encoding_of(sample: bytes) -> str:
     if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf_16"
     from charset_normalizer import from_bytes  # It is slow to load, and ASCII does not need it.
 
-    if is_cut:  # No half of a character is below "0".
-        sample = sample.rstrip(bytes(range(0x30, 0x100))) or sample.decode(errors="ignore").encode()
     match = from_bytes(
         sample, cp_isolation=["utf_8", "cp932", "euc_jp"], threshold=100, preemptive_behaviour=False
     )

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from langchain.agents.middleware import PIIDetectionError as StockPIIDetectionError
 
 from lc_middleware_kit.errors import ConfigurationError, KitError
+from lc_middleware_kit.files import UnreadableFileError
 from lc_middleware_kit.masking.masker import UNSCANNABLE, Source
 
 
@@ -12,15 +13,25 @@ class PIIDetectionError(StockPIIDetectionError, KitError):
     """Text held a type that is blocked. The text was not kept.
 
     Attributes:
-        pii_type: The type, or `unscannable` for an image, a PDF or other content that is not text.
+        pii_type: The type, or `unscannable` for content that cannot be read as text, such as an image.
         source: `input`, `tool`, `middleware`, `output`, or `data` outside an agent.
         spans: The start and end of each value of that type, in the string that held it.
+        reason: For `unscannable`: `encrypted`, `damaged`, `no_text`, `too_large`, `unsupported` or
+            `missing_extra`.
         matches: Always empty. LangChain's own error keeps the values here.
     """
 
     code = "pii_blocked"
 
-    def __init__(self, pii_type: str, source: Source, spans: Iterable[tuple[int, int]] = ()) -> None:
+    def __init__(
+        self,
+        pii_type: str,
+        source: Source,
+        spans: Iterable[tuple[int, int]] = (),
+        unreadable: UnreadableFileError | None = None,
+    ) -> None:
+        self.reason = unreadable.reason if unreadable else None
+        self._unreadable = unreadable
         self.pii_type = pii_type
         self.source = source
         self.spans = tuple((start, end) for start, end in spans)
@@ -29,7 +40,11 @@ class PIIDetectionError(StockPIIDetectionError, KitError):
 
     def __str__(self) -> str:
         if self.pii_type == UNSCANNABLE:
-            return f'The {self.source} holds content that cannot be scanned. unscannable="allow" lets it in.'
+            cause = f": {self._unreadable}" if self._unreadable else ""
+            return (
+                f"The {self.source} holds content that cannot be scanned{cause}. "
+                'unscannable="allow" lets it in unmasked.'
+            )
         return f"The {self.source} holds {self.pii_type}, which is blocked."
 
 

@@ -6,7 +6,6 @@ LangChain would use `str()`, whose escapes and class names hide values from the 
 import json
 import sys
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from datetime import date, datetime, time
 from enum import Enum
@@ -14,7 +13,13 @@ from typing import Any
 
 from pydantic import BaseModel
 
-WITHHELD = "[withheld: content that cannot be scanned for personal data]"
+from lc_middleware_kit.privacy.attachments import (
+    Attachment,
+    attachment_in,
+    holds_file,
+    is_file_block,
+    read_string,
+)
 
 # As when pandas prints a frame, a longer one is shown by its first and last rows.
 _ROWS_SHOWN_WHOLE = 60
@@ -35,14 +40,16 @@ def as_text(result: Any) -> str:
 
 
 def _plain(value: Any) -> Any:
-    if value is None or type(value) in (str, int, float, bool):
+    if type(value) is str:  # JSON's escapes would hide a file's form.
+        return read_string(value).text if holds_file(value) else value
+    if value is None or type(value) in (int, float, bool):
         return value
     if isinstance(value, Enum):
         return _plain(value.value)
-    if isinstance(value, bytes | bytearray):
-        with suppress(UnicodeDecodeError):
-            return value.decode()
-        return WITHHELD
+    if isinstance(value, bytes | bytearray | memoryview):
+        return Attachment(bytes(value)).read().text
+    if type(value) is dict and is_file_block(value) and (file := attachment_in(value)):
+        return file.read().text
     if isinstance(value, date):
         return str(value).removesuffix(f" {time()}") if isinstance(value, datetime) else str(value)
     if is_pandas(value, "DataFrame"):

@@ -41,7 +41,7 @@ class RequestCheck(BaseCallbackHandler):
         if not (unchecked := [m for batch in messages for m in batch if not self.session.is_clean(m)]):
             return
         scrubber = self.session.scrubber("middleware", seen=self._clean_history())
-        texts = [text for m in unchecked for text in strings_in(m, Rewriter.sent)]
+        texts = [text for m in unchecked for text in scrubber.sent_texts(m)]
         if types := sorted({hit.type for text in texts for hit in scrubber.hits(text)}):
             for pii_type in types:
                 self.session.record(pii_type, "blocked", reason="middleware")

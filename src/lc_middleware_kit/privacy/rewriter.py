@@ -2,7 +2,6 @@
 
 import re
 import sys
-from base64 import b64decode, b64encode
 from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -25,6 +24,13 @@ from pydantic import AnyUrl, BaseModel
 from lc_middleware_kit._graph.state import KEY_PREFIX
 from lc_middleware_kit._messages.metadata import METADATA_KEY
 from lc_middleware_kit._messages.thinking import drop_thinking, is_thinking
+from lc_middleware_kit.privacy.attachments import (
+    MEDIA,
+    attachment_in,
+    fields_in,
+    is_file_block,
+    with_text_rewritten,
+)
 from lc_middleware_kit.privacy.citations import with_moved_annotations, with_moved_grounding
 from lc_middleware_kit.privacy.objects import is_pandas
 
@@ -47,14 +53,8 @@ _BLOCK_STRUCTURE = frozenset(
 )
 _CALL_STRUCTURE = _BLOCK_STRUCTURE | {"id", "name"}
 _NESTED_BLOCKS = ("content", "output", "citations", "annotations")
-_MEDIA = frozenset(
-    {"image", "image_url", "input_image", "audio", "input_audio", "video", "video_url", "media"}
-    | {"file", "input_file", "document", "text-plain", "container_upload"}
-)
-_TEXT_MIME = re.compile(r"text/|application/(?:[\w.+-]+\+)?(?:json|xml|yaml|x-ndjson)", re.IGNORECASE)
 # Such a key is never a value, though a Mr. To is in the vault.
 _FIELD_NAME = re.compile(r"[a-z_]+")
-_DATA_URL = re.compile(r"data:([^,]*);base64,")
 
 
 @dataclass(slots=True)
@@ -66,6 +66,7 @@ class Rewriter:
         opaque: Applied to what cannot be read.
         scalar: Applied to numbers, dates and the like, with their labels.
         message: Applied to every message, in place of `sent` and `extras`.
+        file: Applied to every block that carries a file, or its address. It may give text for the block.
     """
 
     text: Callable[[str, str | None], Any]
@@ -74,6 +75,7 @@ class Rewriter:
     message: Callable[["Rewriter", BaseMessage], BaseMessage] = lambda self, given: self.extras(
         self.sent(given)
     )
+    file: Callable[[dict[str, Any]], Any] | None = None
 
     def value(self, value: Any, label: str | None = None) -> Any:
         # The common types come first, by identity: `isinstance` is slow on abstract and pydantic classes.
@@ -81,7 +83,8 @@ class Rewriter:
         if kind is str:
             return self.text(value, label)
         if kind is dict:
-            return self._mapping(value, parent=label)
+            is_file = self.file and ("type" in value or len(value) == 1) and is_file_block(value)
+            return self._file(value) if is_file else self._mapping(value, parent=label)
         if kind is list:
             return self._each(value, lambda item: self.value(item, label))
         if BaseMessage in kind.__mro__:
@@ -145,42 +148,26 @@ class Rewriter:
             return self.value(block)
         if is_thinking(block):
             return block
-        if block.get("type") not in _MEDIA and (_MEDIA.isdisjoint(block) or "type" in block):
+        if block.get("type") not in MEDIA and (MEDIA.isdisjoint(block) or "type" in block):
             is_call = str(block.get("type")).endswith(("_use", "_call", "_call_chunk"))
             keep = _CALL_STRUCTURE if is_call else _BLOCK_STRUCTURE
             return with_moved_annotations(block, self._mapping(block, keep, self._content))
-        readable = self._text_file(block)
-        if readable is not None:
-            return readable
-        withheld = self.opaque(block)
-        return block if withheld is block else {"type": "text", "text": withheld}
+        if attachment_in(block) is None:
+            source = block.get("source")
+            if isinstance(source, dict) and source.get("type") == "content":  # Anthropic's, made of blocks.
+                rest, inner = self._mapping(block, _BLOCK_STRUCTURE | {"source"}), self._block(source)
+                return rest if inner is source else {**rest, "source": inner}
+            if any("text" in f or "text" in (f.get("source_type"), f.get("type")) for f in fields_in(block)):
+                return self._mapping(block, _BLOCK_STRUCTURE)
+        return self._file(block)
 
-    def _text_file(self, block: dict[str, Any]) -> Any:
-        """A file block with its text rewritten, or None if it does not hold its content as text."""
-        for key in ("source", "file"):  # Anthropic and OpenAI nest the file.
-            if isinstance(block.get(key), dict):
-                file = self._text_file(block[key])
-                return file and self._with(block, key, file)
-        if "text" in block or "text" in (block.get("source_type"), block.get("type")):
-            return self._mapping(block, keep=_BLOCK_STRUCTURE)
-        key = next((key for key in ("base64", "data", "file_data") if isinstance(block.get(key), str)), "")
-        url = _DATA_URL.match(block[key]) if key else None
-        if not key or not _TEXT_MIME.match(
-            url[1] if url else block.get("mime_type") or block.get("media_type") or ""
-        ):
-            return None
-        head = url[0] if url else ""
-        try:
-            text = b64decode(block[key][len(head) :]).decode()
-        except ValueError:
-            return None
-        new = self.text(text, None)
-        return self._with(block, key, block[key] if new is text else head + b64encode(new.encode()).decode())
-
-    def _with(self, block: dict[str, Any], key: str, rewritten: Any) -> Any:
-        """A block with one field already rewritten, and the rest, such as its file name, rewritten here."""
-        rest = self._mapping(block, keep=_BLOCK_STRUCTURE | {key})
-        return rest if rewritten is block[key] else {**rest, key: rewritten}
+    def _file(self, block: dict[str, Any]) -> Any:
+        if self.file is None:
+            return with_text_rewritten(block, self.text)
+        if (text := self.file(block)) is block:
+            return block
+        cache = {key: block[key] for key in ("cache_control",) if key in block}
+        return {"type": "text", "text": text, **cache}
 
     def _mapping(
         self,
@@ -205,7 +192,7 @@ class Rewriter:
         )
 
     def _object(self, value: Any, label: str | None) -> Any:
-        if isinstance(value, bytes):
+        if isinstance(value, bytes) and b"\0" not in value:
             with suppress(UnicodeDecodeError):
                 new = self.text(text := value.decode(), label)
                 return value if new is text else str(new).encode()

@@ -11,9 +11,17 @@ from langchain_core.messages import BaseMessage
 
 from lc_middleware_kit._messages.metadata import kit_metadata
 from lc_middleware_kit._text import well_formed
+from lc_middleware_kit.files import HEAD_BYTES, UnreadableFileError, format_of
 from lc_middleware_kit.masking.masker import UNSCANNABLE, BlockedError, Hit, Masker, Text
+from lc_middleware_kit.privacy.attachments import (
+    Attachment,
+    Reading,
+    attachment_in,
+    holds_file,
+    read_string,
+    unread,
+)
 from lc_middleware_kit.privacy.errors import PIIDetectionError
-from lc_middleware_kit.privacy.objects import WITHHELD
 from lc_middleware_kit.privacy.rewriter import Rewriter, thoughts_in, without_thoughts
 
 _PYTHON_TYPES = (
@@ -23,10 +31,12 @@ _PYTHON_TYPES = (
     ("datetime", datetime),
     ("date", date),
 )
+# Reading any file is slow enough to keep off the event loop.
+_WORK_OF_A_FILE = 1_000_000
 
 
 class Scrubber:
-    """Collects the strings in one piece of data, has them masked together, and writes them back.
+    """Collects the strings and files in one piece of data, has them masked together, and writes them back.
 
     Args:
         masker: Masks the strings. Where its source is middleware, clean messages are passed over.
@@ -46,7 +56,10 @@ class Scrubber:
         self._texts: dict[Text, bool] = {}
         self._new: dict[Text, str] = {}
         self._messages: list[BaseMessage] = []
-        self._has_opaque = self._has_changed = False
+        self._files: dict[Attachment | Text, bool] = {}  # A `Text` here is a string that holds a file.
+        self._readings: dict[Attachment | Text, Reading] = {}
+        self._opaque: list[Any] = []
+        self._has_changed = self._is_sent = False
 
     def read(self, value: Any, *, typed: Iterable[Any] = ()) -> int:
         """Collect the strings in any data, and return about how much work they are, in characters.
@@ -55,20 +68,17 @@ class Scrubber:
         """
         self._value = value
         for part in typed:
-            collect = partial(self._collect, typed=True)
-            Rewriter(collect, scalar=collect).value(part)
-        Rewriter(self._collect, self._collect_opaque, self._collect, self._collect_message).value(value)
-        return sum(len(item.text) + 50 for item in self._texts)
+            self._collector(typed=True).value(part)
+        self._collector(typed=False).value(value)
+        return sum(len(item.text) + 50 for item in self._texts) + _WORK_OF_A_FILE * len(self._files)
 
     def scrub(self) -> Any:
-        """What was read, with its values taken out."""
+        """What was read, with its values taken out, and its files as text."""
+        self._read_files()
+        if self._source in ("input", "data") and (cause := self._unreadable()):
+            self.masker.counts[UNSCANNABLE, "blocked"] += 1
+            raise PIIDetectionError(UNSCANNABLE, self._source, unreadable=cause)
         try:
-            if (
-                self._has_opaque
-                and self._source in ("input", "data")
-                and not self.masker.policy.allows_unscannable
-            ):
-                self.masker.block(UNSCANNABLE, [])
             masked = self.masker.mask(self._texts)
         except BlockedError as error:
             raise PIIDetectionError(error.args[0], self._source, error.args[1]) from None
@@ -76,8 +86,9 @@ class Scrubber:
             masked = {item: well_formed(text) for item, text in masked.items()}
         self.results += masked.values()
         self._new = {item: text for item, text in masked.items() if text is not item.text}
-        if self._new or self._has_opaque:
-            return Rewriter(self._write, self._withhold, self._write, self._write_message).value(self._value)
+        if self._new or self._opaque or self._files:
+            write = self._write_opaque
+            return Rewriter(self._write, write, self._write, self._write_message, write).value(self._value)
         for message in self._messages:
             self._vault.mark_clean(message, self.masker.policy.id)
         return self._value
@@ -89,28 +100,81 @@ class Scrubber:
         except BlockedError as error:
             raise PIIDetectionError(error.args[0], self._source, error.args[1]) from None
 
-    def _collect(self, value: Any, label: str | None, typed: bool = False) -> Any:
+    def sent_texts(self, message: BaseMessage) -> list[str]:
+        """All the text that a provider would be sent of a message, with that of its files."""
+        self._sent(self._collector(typed=False), message)
+        self._read_files()
+        texts, self._texts, self._files = self._texts, {}, {}
+        return [item.text for item in texts if not item.python_type]
+
+    def _collector(self, *, typed: bool) -> Rewriter:
+        text, opaque = partial(self._collect, typed=typed), partial(self._collect_opaque, typed=typed)
+        return Rewriter(text, opaque, text, self._collect_message, opaque)
+
+    def _sent(self, rewriter: Rewriter, message: BaseMessage) -> BaseMessage:
+        self._is_sent = True
+        sent = rewriter.sent(message)
+        self._is_sent = False
+        return sent
+
+    @property
+    def _opens_files(self) -> bool:
+        """Where what cannot be read is allowed, a file that no model is sent stays a file."""
+        is_kept = self.masker.policy.allows_unscannable and not self._is_sent and self._source != "data"
+        return self._source != "output" and not is_kept
+
+    def _collect(self, value: Any, label: str | None, typed: bool) -> Any:
         if (item := _text_of(value, label)).text not in self._passed:
-            self._texts.setdefault(item, typed)
+            if holds_file(item.text) and self._opens_files:
+                self._files.setdefault(item, typed)
+            else:
+                self._texts.setdefault(item, typed)
         return value
 
-    def _collect_opaque(self, value: Any) -> Any:
-        self._has_opaque = True
+    def _collect_opaque(self, value: Any, typed: bool) -> Any:
+        if self._opens_files and (file := _attachment_of(value)):
+            self._files.setdefault(file, typed)
+        else:
+            self._opaque.append(value)
         return value
 
     def _collect_message(self, rewriter: Rewriter, message: BaseMessage) -> BaseMessage:
         if self._source != "middleware" or not self._vault.is_clean(message, self.masker.policy.id):
-            self._messages.append(rewriter.sent(message))
+            self._messages.append(self._sent(rewriter, message))
             rewriter.value(thoughts_in(message))
         return rewriter.extras(message)
 
+    def _read_files(self) -> None:
+        for file, typed in self._files.items():
+            reading = file.read() if isinstance(file, Attachment) else read_string(file.text)
+            if not (reading.error and self.masker.policy.allows_unscannable):
+                self._readings[file] = reading
+                file = _text_in(file, reading)
+            if isinstance(file, Text):
+                self._texts[file] = self._texts.get(file, False) or typed
+
+    def _unreadable(self) -> UnreadableFileError | None:
+        if self.masker.policy.allows_unscannable:
+            return None
+        errors = (reading.error for reading in self._readings.values() if reading.error)
+        return next(errors, None) or next(map(unread, self._opaque), None)
+
     def _write(self, value: Any, label: str | None) -> Any:
-        return self._new.get(_text_of(value, label), value)
+        item = _text_of(value, label)
+        if self._readings and item in self._readings and self._opens_files:
+            return self._write_file(item)
+        return self._new.get(item, value)
+
+    def _write_file(self, file: Attachment | Text) -> str:
+        reading = self._readings[file]
+        if withheld := reading.parts_withheld + bool(reading.error):
+            self.masker.counts[UNSCANNABLE, "withheld"] += withheld
+        return self._new.get(_text_in(file, reading), reading.text)
 
     def _write_message(self, rewriter: Rewriter, message: BaseMessage) -> BaseMessage:
         new = message
         if self._source != "middleware" or not self._vault.is_clean(message, self.masker.policy.id):
-            new, thoughts = rewriter.sent(message), thoughts_in(message)
+            new, thoughts = self._sent(rewriter, message), thoughts_in(message)
             # Thinking cannot be edited, and is valid only after the history that it was made for.
             is_stale = self._has_changed and not kit_metadata(message).get("saw_placeholders")
             if thoughts and (is_stale or rewriter.value(thoughts) is not thoughts):
@@ -119,13 +183,31 @@ class Scrubber:
             self._vault.mark_clean(new, self.masker.policy.id)
         return rewriter.extras(new)
 
-    def _withhold(self, value: Any) -> Any:
+    def _write_opaque(self, value: Any) -> Any:
+        if self._opens_files and (file := _attachment_of(value)) in self._readings:
+            text = self._write_file(file)
+            if isinstance(value, dict):
+                return text or "[an empty file]"  # Providers refuse an empty block.
+            if (reading := self._readings[file]).error:
+                return text
+            is_same = text == reading.text and format_of(bytes(value[:HEAD_BYTES])) == "text"
+            return value if is_same else text.encode(errors="replace")
         # In state, middleware keeps handles that no checkpoint or model gets. A content block is a dict.
         is_handle = self._source == "middleware" and not isinstance(value, dict | bytes)
         if is_handle or self._source == "output" or self.masker.policy.allows_unscannable:
             return value
         self.masker.counts[UNSCANNABLE, "withheld"] += 1
-        return WITHHELD
+        return unread(value).note
+
+
+def _attachment_of(value: Any) -> Attachment | None:
+    if isinstance(value, dict):
+        return attachment_in(value)
+    return Attachment(bytes(value)) if isinstance(value, bytes | bytearray | memoryview) else None
+
+
+def _text_in(file: Attachment | Text, reading: Reading) -> Text:
+    return Text(reading.text, file.label if isinstance(file, Text) else None)
 
 
 def _text_of(value: Any, label: str | None) -> Text:
