@@ -12,6 +12,7 @@ PIECE_LENGTH = 200_000
 # Further than any label stands from its value, and longer than any value, such as a private key.
 _OVERLAP = 8_000
 _HEADER_LINES = 4
+_REST_OF_A_LINE = 500
 
 
 class Piece(NamedTuple):
@@ -33,7 +34,7 @@ def scanned_pieces(
             end = _cut(window, len(before), len(before) + length)
             for found in findings:
                 if found.start < end < found.end:
-                    end = _cut(window, found.end, min(found.end + 200, len(window)))
+                    end = window.find("\n", found.end, found.end + _REST_OF_A_LINE) + 1 or found.end
             yield _piece(window, findings, len(before), end)
             before, rest = _context(window, end), rest[end - len(before) :]
     if rest:
