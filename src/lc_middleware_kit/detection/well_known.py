@@ -1,6 +1,7 @@
 """Find the names of well-known dead or fictional people, where a text only talks about them."""
 
 from bisect import bisect_left
+from collections.abc import Iterable
 from functools import cache
 from unicodedata import normalize
 
@@ -49,11 +50,23 @@ def talked_about(text: str, label: str | None, findings: list[Finding]) -> list[
     if label and _NAME_FIELD.search(label) and not _AUTHOR.search(f"{label}:"):
         return []
     details = [found for found in findings if found.type != _NAME]
-    return [
-        name
-        for name in _people().find(text)
-        if not _is_at_hand(text, name.start, name.end) and not _is_near(details, name)
-    ]
+    people = (
+        name._replace(start=start + name.start, end=start + name.end)
+        for start, end in _around(found for found in findings if found.type == _NAME)
+        for name in _people().find(text[start:end])
+    )
+    return [name for name in people if not _is_at_hand(text, *name[1:3]) and not _is_near(details, name)]
+
+
+def _around(names: Iterable[Finding]) -> list[list[int]]:
+    """The stretches of text that a well-known name could share with one of these."""
+    stretches: list[list[int]] = []
+    for name in names:
+        if stretches and name.start - _NEIGHBOURS <= stretches[-1][1]:
+            stretches[-1][1] = name.end + _NEIGHBOURS
+        else:
+            stretches.append([max(0, name.start - _NEIGHBOURS), name.end + _NEIGHBOURS])
+    return stretches
 
 
 def _is_at_hand(text: str, start: int, end: int) -> bool:
