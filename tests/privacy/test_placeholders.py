@@ -23,7 +23,7 @@ from lc_middleware_kit import (
 )
 from lc_middleware_kit.detection import scan
 from lc_middleware_kit.masking.keys import Keyring
-from lc_middleware_kit.masking.vault import Vault
+from lc_middleware_kit.masking.vault import Vault, as_batch
 from lc_middleware_kit.privacy.requests import CORRECTION
 from lc_middleware_kit.testing import ScriptedChatModel, tool_call
 from tests.privacy.agents import echo, guarded, returning, shape
@@ -89,6 +89,8 @@ def test_a_full_name_is_one_placeholder_that_begins_with_its_surnames(full, surn
         ["ヤマダ タロウ様", "ﾔﾏﾀﾞ ﾀﾛｳ様"],
         ["東京都港区芝浦3-9-14", "東京都港区芝浦三丁目9番14号", "東京都港区芝浦３－９－１４"],
         ["生年月日 1985年4月9日", "生年月日 1985/04/09", "生年月日 昭和60年4月9日"],
+        ["髙橋さん", "高橋さん"],
+        ["電話: 9038472915", "電話: 090-3847-2915"],
         ["〒100-0005", "〒1000005"],
     ],
 )
@@ -107,6 +109,7 @@ def test_spellings_share_a_code_and_each_restores_exactly(spellings):
         "山田太郎（ヤマダ ハナコ）様",
         "佐藤さん（スズキさんの上司）",
         "伊藤さん、伊東さん",
+        "氏名：佐藤 健一\nフリガナ：\n\n氏名：スズキ ハナコ",
     ],
 )
 def test_different_values_do_not(text):
@@ -119,6 +122,8 @@ def test_different_values_do_not(text):
         "山田太郎（ヤマダ タロウ）様",
         "山田 太郎（やまだ たろう）さん",
         "山田太郎（ヤマダタロウ）様",
+        "佐藤 大翔（さとう はると）さん",
+        "氏名：佐藤 大翔\nフリガナ：サトウ ハルト",
         "大野 翔太 (Shota Ohno) さん",
         "フリガナ：サトウ ケンイチ\n氏名：佐藤 健一",
         "氏名,フリガナ,ローマ字\n高橋 裕子,タカハシ ユウコ,Yuko Takahashi",
@@ -169,6 +174,16 @@ def test_codes_grow_and_never_clash():
     assert [entry[2] for *_, entry in vault.placeholders_in(" ".join(names))] == [
         f"name{number}" for number in range(20_000)
     ]
+
+
+def test_a_thread_with_placeholders_of_format_1_takes_new_values():
+    old = [["_K7Q2MX", "person_name", "田中", ""], ["_483927", "address", "千葉県船橋市本町6-2-18", ""]]
+    vault = GUARD.vault("test")
+    vault._vault.load(as_batch({"values": old}))
+    text = "田中太郎さんと鈴木花子さん"
+    assert shape(vault.mask(text)) == "PERSON_NAME_K7Q2MX¦NAME_*さんとNAME_*_*さん"
+    assert vault.restore(vault.mask(text)) == text
+    assert vault.restore(r"person\_name\_k7q2mx ADDRESS_483927101") == "田中 千葉県船橋市本町6-2-18101"
 
 
 def test_parallel_tools_share_no_code_across_a_pause(call):
@@ -350,6 +365,8 @@ class TestWhatAToolGets:
         "夏目漱石の代表作は？",
         "夏目 漱石と芥川龍之介の関係は？",
         "織田信長について教えて",
+        "私は太宰治が好きです",
+        "好きな作家は夏目漱石です。",
         "レオナルド・ダ・ヴィンチは何を描いた？",
         "What did Albert Einstein win?",
         "Compare Isaac Newton, Marie Curie and Sherlock Holmes.",
@@ -371,6 +388,10 @@ def test_a_well_known_person_stays_readable(text):
         "氏名,部署\n坂本龍馬,営業",
         '{"customer_name": "坂本龍馬"}',
         {"customer_name": "坂本龍馬"},
+        "患者 坂本龍馬",
+        "坂本龍馬（営業部）より",
+        "参加者：田中一郎、坂本龍馬、鈴木花子",
+        "Our intern Albert Einstein starts on Monday.",
         "Dear Albert Einstein,",
         "Email Albert Einstein the invoice.",
         "Bob Einstein joined the team.",
@@ -379,6 +400,10 @@ def test_a_well_known_person_stays_readable(text):
 )
 def test_a_namesake_at_hand_is_masked(text):
     assert not re.search("坂本|龍馬|Einstein|Smith", str(masked(text)))
+
+
+def test_a_birth_long_ago_is_no_contact_detail():
+    assert masked("夏目漱石（1867年2月9日生まれ）の代表作は？").startswith("夏目漱石")
 
 
 def test_the_thread_remembers_who_is_at_hand():

@@ -30,6 +30,8 @@ _BLOCK_WORD = pattern("(?<=[0-9]) ?(?:丁目|番地の?|番|号(?!室)|の) ?(?=
 _LAST_BLOCK_WORD = pattern("(?<=[0-9])(?:番地|号(?![室棟館]))")
 _NAME_GAP = pattern("[ ・=]+")
 _HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
+# Old forms that a family register keeps, and that people type either way.
+_NAME_LETTERS = _HIRAGANA | str.maketrans("髙﨑嵜齋齊邊邉澤濱濵廣國櫻眞惠", "高崎崎斎斉辺辺沢浜浜広国桜真恵")
 _HAS_KANJI = pattern(f"[{KANJI}]")
 # From Hepburn and from Unicode's names of the kana to one spelling, without the lengths of sounds.
 _SOUNDS = (
@@ -61,7 +63,9 @@ def canonical(pii_type: str, value: str) -> str:
         digits = _NOT_A_DIGIT.sub("", national := _JAPAN.sub("0", text))
         if national.lstrip("( ").startswith("+"):
             return f"+{digits}"
-        return f"+81{digits[1:]}" if re.fullmatch("0[1-9][0-9]{8,9}", digits) else digits
+        # A spreadsheet or a JSON number drops the first zero.
+        is_japanese = re.fullmatch("0[1-9][0-9]{8,9}", digits) or re.fullmatch("[789]0[0-9]{8}", text)
+        return f"+81{digits.removeprefix('0')}" if is_japanese else digits
     if pii_type == "email":
         local, at, domain = text.replace(" ", "").rpartition("@")
         return local + at + domain.lower()
@@ -79,7 +83,7 @@ def identity(pii_type: str, value: str) -> str:
         return text
     text = text.casefold()
     if pii_type == "person_name":
-        return text if text.isascii() else _NAME_GAP.sub("", text).translate(_HIRAGANA)
+        return text if text.isascii() else _NAME_GAP.sub("", text).translate(_NAME_LETTERS)
     if pii_type in _NUMBERS:
         return _SEPARATOR.sub("", text)
     return text.replace(" ", "") if pii_type == "address" else text
