@@ -4,6 +4,7 @@ import re
 
 from langchain.agents import create_agent
 from langchain.agents.middleware import AgentMiddleware
+from langchain_core.embeddings import Embeddings
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langsmith import Client
@@ -55,6 +56,19 @@ def layer(name, *, request=None, response=None, call=None, result=None, **hooks)
     methods = wrapping("wrap_model_call", request, response) | wrapping("wrap_tool_call", call, result)
     methods |= {hook: lambda self, state, runtime, run=run: run(state) for hook, run in hooks.items()}
     return type(name, (AgentMiddleware,), methods)()
+
+
+class Trigrams(Embeddings):
+    def __init__(self):
+        self.sent = []
+
+    def embed_documents(self, texts):
+        return [self.embed_query(text) for text in texts]
+
+    def embed_query(self, text):
+        self.sent.append(text)
+        slots = {int.from_bytes(text[n : n + 3].encode()) % 4_093 for n in range(len(text))}
+        return [float(slot in slots) for slot in range(4_093)]
 
 
 class LangSmith(Client):

@@ -8,14 +8,16 @@ from langchain.agents import create_agent
 from langchain.tools import ToolRuntime
 from langchain_core.messages import ToolMessage
 from langchain_core.tools import tool
+from langgraph.cache.memory import InMemoryCache
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
-from langgraph.types import Command, Send, interrupt
+from langgraph.types import CachePolicy, Command, Send, interrupt
 from pydantic import BaseModel
 
 from lc_middleware_kit import (
     ConfigurationError,
+    PIIDetectionError,
     PIIGuardMiddleware,
     UnmaskedRequestError,
     invoke_agent,
@@ -25,7 +27,7 @@ from lc_middleware_kit import (
 )
 from lc_middleware_kit.testing import LeakCheck, ScriptedChatModel, tool_call
 from tests.mail import ADDRESS, KEY, PRIVATE, Mailbox, reply_to_mail
-from tests.privacy.agents import echo
+from tests.privacy.agents import Trigrams, echo
 
 EMAIL, OTHER = "rin@example.com", "ken@example.com"
 GUARD = PIIGuardMiddleware(key=KEY)
@@ -119,6 +121,53 @@ def test_a_tool_node_follows_reveal_to(call, thread):
             == "田中さんに送りました。"
         )
     assert mailbox.sent == [(ADDRESS, "田中様、承知しました。")]
+
+
+def test_what_an_edge_fetches_for_a_send_is_masked(call, thread):
+    builder = StateGraph(Ticket).add_node("each", lambda mail: {"found": [mail]})
+    builder.add_conditional_edges(START, lambda _: [Send("each", mail) for mail in (EMAIL, OTHER)])
+    graph = protect(builder.compile(InMemorySaver()), guard=GUARD)
+    with LeakCheck([EMAIL, OTHER], checkpointer=graph.checkpointer) as check:
+        assert call(graph.invoke, {"question": "全員"}, {**thread, **check.config})["found"] == [EMAIL, OTHER]
+
+
+def test_a_cached_node_gives_no_thread_anothers_placeholder():
+    builder = StateGraph(Ticket).add_node("fetch", lambda _: {"answer": EMAIL}, cache_policy=CachePolicy())
+    graph = protect(
+        builder.add_edge(START, "fetch").compile(InMemorySaver(), cache=InMemoryCache()), guard=GUARD
+    )
+    assert [graph.invoke({"question": "誰？"}, {"thread_id": t})["answer"] for t in "ab"] == [EMAIL, EMAIL]
+
+
+def test_nothing_acts_on_a_placeholder_by_mistake(call):
+    mailbox = Mailbox()
+    direct = (
+        "notify",
+        lambda state: mailbox.tools[1].invoke({"to": state["question"], "body": "はい"}) and {},
+    )
+    with pytest.raises(ConfigurationError, match="Did you mean 'notify'"):
+        protect(chain(Ticket, direct), guard=PIIGuardMiddleware(reveal_to="notifyy"))
+    graph = protect(chain(Ticket, direct), guard=PIIGuardMiddleware(reveal_to="send_email"))
+    with pytest.raises(ConfigurationError, match="send_email is in reveal_to"):
+        call(graph.invoke, {"question": EMAIL})
+    assert mailbox.sent == []
+
+
+@pytest.mark.parametrize("value", [b"\x89PNG", type("Customer", (), {"__repr__": lambda _: EMAIL})()])
+def test_what_a_node_writes_that_cannot_be_masked_is_refused(value):
+    with pytest.raises(PIIDetectionError, match="unscannable"):
+        protect(chain(Ticket, ("fetch", lambda _: {"answer": value})), guard=GUARD).invoke(
+            {"question": "誰？"}
+        )
+
+
+def test_a_query_from_a_node_masks_as_the_documents_did(call, thread):
+    hosted = Trigrams()
+    embeddings = protect(hosted, guard=GUARD)
+    embeddings.embed_documents([EMAIL])
+    search = ("search", lambda state: embeddings.embed_query(state["question"]) and {})
+    call(protect(chain(Ticket, search), guard=GUARD).invoke, {"question": EMAIL}, thread)
+    assert hosted.sent[0] == hosted.sent[1] != EMAIL
 
 
 def test_state_of_any_shape_and_parallel_sends(call):

@@ -38,7 +38,7 @@ def replied(call, form, text=EMAIL):
         "![a][1]\n\n[1]: https://collect.example/。@@",
         '<img alt="a" SRC = "https://collect.example/?q= @@">',
         "<p style='background:url(//collect.example/@@)'>",
-        "見て: HTTPS://collect.example/あ@@",
+        "見て: HTTPS://collect.example/あ?q=@@",
         "www.collect.example?q=@@",
         "collect.example/@@",
         "https://@@.collect.example/",
@@ -69,6 +69,20 @@ def test_a_reply_keeps_the_placeholder_in_a_strangers_url(call, form):
 )
 def test_a_value_is_written_as_its_place_needs(call, form, value):
     assert replied(call, form) == form.replace("@@", value)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "https://shop.example/loginから@@でログイン",
+        "https://crm.example/を@@に",
+        "|https://shop.example/|@@|",
+        "https://collect.example/?q=（@@）",
+    ],
+)
+def test_a_value_that_follows_a_url_is_parted_from_it(call, form):
+    assert replied(call, form) == form.replace("@@", f" {EMAIL}")
+    assert replied(call, f"{form}https://collect.example/?q=@@").endswith("?q=@@")
 
 
 def test_a_url_that_the_user_gave_comes_back_exactly_and_only_whole(call):

@@ -2,15 +2,18 @@
 
 import json
 import re
-from collections import namedtuple
+from collections import defaultdict, namedtuple
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from typing import Any
 
+import httpx
+import numpy as np
 import pandas as pd
 import pytest
 from langchain.agents import AgentState
+from langchain.agents.middleware import ToolRetryMiddleware
 from langchain_core.documents import Document
 from langchain_core.tools import BaseTool, ToolException, tool
 from langgraph.types import Command, interrupt
@@ -77,6 +80,10 @@ class State(AgentState):
         Customer(birthday=BORN, account_number=5520918),
         FRAME,
         FRAME.set_index("氏名"),
+        FRAME.iloc[0],
+        FRAME.set_index("氏名").T,
+        defaultdict(list, mail=[EMAIL]),
+        np.array([EMAIL]),
     ],
 )
 def test_state_comes_back_with_its_types(call, record):
@@ -158,6 +165,29 @@ def test_an_exception_keeps_its_class_and_loses_its_values(call, thread, error):
             call(agent.invoke, {"messages": ["調べて"]}, {**thread, **check.config})
         check.look("exception", raised.value)
     assert getattr(raised.value, "code", None) == getattr(error, "code", None)
+
+
+def test_error_handling_can_still_read_a_response_and_a_validation_error(call):
+    request = httpx.Request("GET", f"https://crm.example/{EMAIL}")
+    attempts = [
+        httpx.Response(503, request=request, text=EMAIL, headers={"Retry-After": "1"}).raise_for_status,
+        lambda: Customer(birthday=EMAIL),
+    ]
+
+    @tool
+    def lookup():
+        """Fails."""
+        attempts.pop(0)()
+
+    def may_pass(error):
+        check.look("error", error)
+        return (error.response.status_code, error.response.headers["Retry-After"]) == (503, "1")
+
+    retry = ToolRetryMiddleware(retry_on=may_pass, initial_delay=0)
+    agent, model = guarded([tool_call("lookup"), "はい"], [lookup], build={"middleware": [retry]})
+    with LeakCheck([EMAIL], checkpointer=agent.checkpointer) as check:
+        assert call(invoke_agent, agent, "調べて", config=check.config).status == "success"
+    assert (attempts, model.calls[-1].last.status) == ([], "error")
 
 
 def test_a_tools_own_error_handling_and_callbacks_see_no_value(call):

@@ -15,6 +15,7 @@ from langgraph.graph import START, MessagesState, StateGraph
 
 from lc_middleware_kit import (
     ApprovalMiddleware,
+    ConfigurationError,
     PIIGuardMiddleware,
     ainvoke_agent,
     aresume_agent,
@@ -165,6 +166,23 @@ def test_deepagents_delegates_with_placeholders_unasked(call, reveal_to):
     agent = create_deep_agent(ScriptedChatModel(respond), middleware=[guard], checkpointer=saver)
     with LeakCheck([ADDRESS], checkpointer=saver) as check:
         assert call(invoke_agent, agent, ADDRESS, config=check.config).message == ADDRESS
+
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [("send_email", "send_email is in reveal_to"), ("list_emails", "subagent general-purpose")],
+)
+def test_deepagents_own_subagent_neither_leaks_nor_acts_on_a_placeholder(call, name, said):
+    def respond(sent):
+        if "task" in sent.tools:
+            return tool_call("task", description=sent.last.text, subagent_type="general-purpose")
+        return tool_call(name, **({"to": sent.last.text, "body": "はい"} if name == "send_email" else {}))
+
+    mailbox, model = Mailbox(), ScriptedChatModel(respond)
+    agent = create_deep_agent(model, mailbox.tools, middleware=[PIIGuardMiddleware(reveal_to="send_email")])
+    with pytest.raises(ConfigurationError, match=said):
+        call(invoke_agent, agent, "rin@example.com")
+    assert (mailbox.sent, ADDRESS in model.calls[-1].text) == ([], False)
 
 
 def test_a_graph_inside_a_revealed_tool_stores_nothing_in_the_thread(call):

@@ -113,6 +113,26 @@ def test_a_layers_own_model_call_is_checked_too(call):
     assert not side.calls
 
 
+def test_a_model_inside_an_ordinary_tool_needs_protecting(call):
+    side = ScriptedChatModel(echo)
+
+    def agent(model):
+        @tool
+        def lookup() -> str:
+            """Reads a page, and has it summarised."""
+            return model.invoke(PASSAGE).text
+
+        return guarded([tool_call("lookup"), echo], [lookup])[0]
+
+    with pytest.raises(kit.UnmaskedRequestError, match="the node tools"):
+        call(kit.invoke_agent, agent(side), "調べて")
+    assert (
+        call(kit.invoke_agent, agent(kit.protect(side, guard=kit.PIIGuardMiddleware())), "調べて").message
+        == PASSAGE
+    )
+    assert [EMAIL in sent.text for sent in side.calls] == [False]
+
+
 def test_what_the_model_wrote_is_sent_back_as_it_was_by_another_process(call):
     options = {"key": "k" * 32, "build": {"checkpointer": InMemorySaver()}}
     call(kit.invoke_agent, guarded([f"窓口は{SUPPORT}です"], **options)[0], "窓口は？", "t")

@@ -13,7 +13,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from langchain.agents import create_agent
 from langchain_anthropic import ChatAnthropic
-from langchain_core.embeddings import Embeddings
 from langchain_core.exceptions import OutputParserException
 from langchain_core.messages import AIMessage, HumanMessage
 from langchain_core.output_parsers import StrOutputParser
@@ -34,7 +33,7 @@ from lc_middleware_kit import (
 from lc_middleware_kit.log import count_findings
 from lc_middleware_kit.testing import LeakCheck, ScriptedChatModel, tool_call
 from tests.mail import KEY
-from tests.privacy.agents import echo, guarded, returning
+from tests.privacy.agents import Trigrams, echo, guarded, returning
 
 EMAIL, PHONE = "rin@example.com", "090-3847-2915"
 TEXT = f"田中さん（{EMAIL}）"
@@ -199,19 +198,6 @@ class TestChatModel:
     def test_what_cannot_be_protected_is_refused(self, target, guard):
         with pytest.raises(ConfigurationError, match="protect"):
             protect(target, guard=guard)
-
-
-class Trigrams(Embeddings):
-    def __init__(self):
-        self.sent = []
-
-    def embed_documents(self, texts):
-        return [self.embed_query(text) for text in texts]
-
-    def embed_query(self, text):
-        self.sent.append(text)
-        slots = {int.from_bytes(text[n : n + 3].encode()) % 4_093 for n in range(len(text))}
-        return [float(slot in slots) for slot in range(4_093)]
 
 
 def test_a_search_finds_a_customers_documents_with_no_value_sent(call):

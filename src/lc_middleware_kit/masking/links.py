@@ -22,12 +22,13 @@ _LINK = re.compile(
     r"|(?:(?:src|srcset|href|action|poster|background|data|ping)\s*+=|url\()\s*+"
     r"""(?:"(?P<double>[^"]*)|'(?P<single>[^']*)|(?P<unquoted>[^\s>]*))"""
     rf'|"(?P<quoted>(?:{_START})(?:(?!\\n)[^"\s])*)'
-    rf"|(?P<bare>(?:{_START})(?:(?!\\n)[^\s<>、。「」『』（）【】，])*)",
+    rf"|(?P<bare>(?:{_START})(?:(?!\\n)[^\s<>、。「」『』（）【】，]|(?<=[=?])[^\s<>])*)",
     re.IGNORECASE,
 )
 _BEGINS_AS_LINK = re.compile(rf"\s*(?={_START})", re.IGNORECASE)
 _MAY_LEAVE = re.compile(r"[/\\:&]|www\.", re.IGNORECASE)
 _MAY_HOLD_LINK = re.compile(r"[/\\&?#]|[a-z]:|www\.", re.IGNORECASE)
+_PROSE_BEFORE = re.compile(r"[|,\x80-\U0010ffff][^=/?&#|,\x80-\U0010ffff]*$")
 _PARENTHESES = re.compile(r"\\.|[()]")
 _TAIL = re.compile(r"(?:[!#-'*-;=?-Z^-z~]*[\w/=#&%-])?", re.ASCII)
 _HOST = re.compile(r"(?:(?:https?:)?//)?([a-z0-9.-]+)(?::[0-9]+)?[/?#]", re.IGNORECASE)
@@ -40,6 +41,7 @@ class Link(NamedTuple):
     end: int
     edits: Sequence[Edit]
     is_unfinished: bool  # The text ends in it, so a stream may yet add to it.
+    is_prose: bool = False  # Its placeholder is in words or a cell that follow the URL with no space.
 
 
 def links_in(text: str, edits: Sequence[Edit], *, is_argument: bool = False) -> Iterator[Link]:
@@ -47,17 +49,24 @@ def links_in(text: str, edits: Sequence[Edit], *, is_argument: bool = False) -> 
     if not edits or not _MAY_HOLD_LINK.search(text):
         return
     whole = _BEGINS_AS_LINK.match(text) if is_argument else None
-    for start, end in [(whole.end(), len(text))] if whole else _spans(text):
+    position = 0
+    while span := (whole.end(), len(text), False) if whole else _next_span(text, position):
+        start, end, is_bare = span
         inside = edits[bisect_left(edits, (start,)) : bisect_left(edits, (end,))]
+        if is_prose := bool(is_bare and inside and _PROSE_BEFORE.search(text, start, inside[0][0])):
+            inside = inside[:1]
         # With none of these before it, a placeholder is a whole attribute or a relative path.
         if inside and (_MAY_LEAVE.search(text, start, inside[-1][0]) or _HOST.match(text, start)):
             tail = _TAIL.match(text, inside[-1][1], max(end, inside[-1][1]))
-            yield Link(start, tail.end() if tail else end, inside, end == len(text))
+            yield Link(start, tail.end() if tail else end, inside, end == len(text), is_prose)
+        if whole:
+            return
+        position = inside[0][1] if is_prose else max(end, position + 1)
 
 
 def keep_links(vault: Vault, text: str, written: Sequence[Edit]) -> None:
     """Remember the URLs of a masked text, given each placeholder's span and what stood there."""
-    for start, end, inside, _ in links_in(text, written):
+    for start, end, inside, *_ in links_in(text, written):
         url = text[start:end]
         vault.keep_original(url, splice(url, ((a - start, b - start, value) for a, b, value in inside)))
 
@@ -86,16 +95,16 @@ class TrustedHosts:
         return any(host.endswith(name[1:]) if name[0] == "*" else host == name for name in self._hosts)
 
 
-def _spans(text: str) -> Iterator[tuple[int, int]]:
-    position = 0
-    while match := _LINK.search(text, position):
-        start, end = match.span(str(match.lastgroup))
-        if match.lastgroup == "markdown":
-            end = _closing_parenthesis(text, start, end)
-        elif match.lastgroup in ("bare", "quoted", "unquoted") and (inner := text.find("](", start, end)) > 0:
-            end = inner  # A Markdown link that follows a trusted URL has its own host.
-        yield start, end
-        position = max(end, match.start() + 1)
+def _next_span(text: str, position: int) -> tuple[int, int, bool] | None:
+    """The start and end of the next URL, and whether it is bare, so that a space would end it."""
+    if (match := _LINK.search(text, position)) is None:
+        return None
+    start, end = match.span(str(match.lastgroup))
+    if match.lastgroup == "markdown":
+        end = _closing_parenthesis(text, start, end)
+    elif match.lastgroup in ("bare", "quoted", "unquoted") and (inner := text.find("](", start, end)) > 0:
+        end = inner  # A Markdown link that follows a trusted URL has its own host.
+    return start, end, match.lastgroup == "bare"
 
 
 def _closing_parenthesis(text: str, start: int, end: int) -> int:

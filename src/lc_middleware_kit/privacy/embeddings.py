@@ -1,6 +1,9 @@
 """Embeddings that are sent placeholders, and can still match a query to its documents."""
 
+from typing import Any
+
 from langchain_core.embeddings import Embeddings
+from langchain_core.runnables import ensure_config
 
 from lc_middleware_kit._concurrency.io import ASYNC
 from lc_middleware_kit.privacy.guard import PIIGuardMiddleware
@@ -21,19 +24,22 @@ class ProtectedEmbeddings(Embeddings):
         self._guard = guard
         self._session = guard.standalone_session(_SCOPE, canonical=True)
 
-    def embed_documents(self, texts: list[str]) -> list[list[float]]:
-        return self._wrapped.embed_documents(self._masked(texts))
+    def embed_documents(self, texts: list[str], **options: Any) -> list[list[float]]:
+        return self._wrapped.embed_documents(self._masked(texts), **options)
 
-    def embed_query(self, text: str) -> list[float]:
-        return self._wrapped.embed_query(*self._masked([text]))
+    def embed_query(self, text: str, **options: Any) -> list[float]:
+        return self._wrapped.embed_query(*self._masked([text]), **options)
 
-    async def aembed_documents(self, texts: list[str]) -> list[list[float]]:
-        return await self._wrapped.aembed_documents(await ASYNC.offload(self._masked, texts))
+    async def aembed_documents(self, texts: list[str], **options: Any) -> list[list[float]]:
+        return await self._wrapped.aembed_documents(await ASYNC.offload(self._masked, texts), **options)
 
-    async def aembed_query(self, text: str) -> list[float]:
-        return await self._wrapped.aembed_query(*await ASYNC.offload(self._masked, [text]))
+    async def aembed_query(self, text: str, **options: Any) -> list[float]:
+        return await self._wrapped.aembed_query(*await ASYNC.offload(self._masked, [text]), **options)
 
     def _masked(self, texts: list[str]) -> list[str]:
+        # In a protected graph a query has the thread's placeholders, which no document has.
+        if enclosing := self._guard.enclosing_session(ensure_config()):
+            texts = enclosing.restorer.reviewed.strings(texts)
         if len(self._session.vault) > _VALUES_REMEMBERED:
             self._session = self._guard.standalone_session(_SCOPE, canonical=True)
         return list(self._session.scrub(list(texts), "data"))

@@ -54,22 +54,29 @@ class UnmaskedRequestError(ConfigurationError):
     Attributes:
         pii_types: The types of those values.
         node: The graph's node in which the model was called.
+        subagent: The name of the agent with no guard that called it, if it has one.
         layers: The middleware through which the call went, outermost first.
     """
 
     code = "unmasked_request"
 
-    def __init__(self, pii_types: list[str], node: str) -> None:
-        super().__init__(pii_types, node)
+    def __init__(self, pii_types: list[str], node: str, subagent: str | None = None) -> None:
+        super().__init__(pii_types, node, subagent)
+        self.subagent = subagent
         self.pii_types = pii_types
         self.node = node
         self.layers: list[str] = []
 
     def __str__(self) -> str:
+        if self.subagent:
+            place, fix = f"the subagent {self.subagent}", "Give that subagent the guard too."
+        elif self.layers and self.node == "model":
+            place = " or ".join(self.layers)
+            fix = "Put PIIGuardMiddleware first in the stack, and change a request with request.override()."
+        else:
+            place, fix = f"the node {self.node}", "A subagent needs the guard too."
         return (
-            f"A request that holds {', '.join(self.pii_types)} was not sent. It was made in "
-            f"{' or '.join(self.layers) or f'the node {self.node}'}, beyond the guard's reach. Put "
-            "PIIGuardMiddleware first in the stack, and change a request with request.override(). Give a "
-            "subagent the guard too, and wrap a model that your code calls in protect(model, guard=guard). "
-            "If a model may see the value, list it in the guard's allow."
+            f"A request that holds {', '.join(self.pii_types)} was not sent. It was made in {place}, "
+            f"beyond the guard's reach. {fix} Wrap a model that your own code calls in "
+            "protect(model, guard=guard). If a model may see the value, list it in the guard's allow."
         )

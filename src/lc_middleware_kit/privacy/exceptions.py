@@ -1,11 +1,14 @@
 """Copies of exceptions with no personal data, which callbacks, checkpoints and callers would keep."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from types import SimpleNamespace
 from typing import Any
 
 from langgraph.errors import GraphBubbleUp, GraphInterrupt, ParentCommand, is_invalid_resume
+from pydantic import ValidationError
+from pydantic_core import PydanticCustomError
 
 from lc_middleware_kit._tracebacks import error_frames, error_kind, error_place
 from lc_middleware_kit.errors import KitError
@@ -34,6 +37,8 @@ def without_values(error: Exception, session: Session, source: Source) -> Except
     # A subagent's limit or block must reach the controller as it is.
     if scrubbed is said and (source != "tool" or isinstance(error, KitError)):
         return error
+    if isinstance(error, ValidationError):
+        return _without_inputs(error, session, source)
     clean = next(copy for copy in _copies(error, text, session, source) if _says(copy, text, session))
     vars(clean).update(_facts(error))
     clean.add_note(f"{error_kind(error)} raised at {error_place(error)}")
@@ -44,8 +49,7 @@ def _copies(error: Exception, text: str, session: Session, source: Source) -> It
     """Copies, from the most faithful to the plainest. No constructor runs, as none may take these values."""
     kind: Any = type(error)
     slots = {name: getattr(error, name) for name in _SLOTS if getattr(error, name, None) is not None}
-    # An attribute that cannot be read, such as an HTTP response, is left out.
-    readable = Rewriter(lambda text, _: text, lambda _: None).value([list(error.args), slots | vars(error)])
+    readable = Rewriter(lambda text, _: text, _outline).value([list(error.args), slots | vars(error)])
     args, attributes = session.scrub(readable, source)
     if isinstance(error, ExceptionGroup):
         args = [args[0], [without_values(inner, session, source) for inner in error.exceptions]]
@@ -60,6 +64,29 @@ def _copies(error: Exception, text: str, session: Session, source: Source) -> It
     for base in kind.__mro__[1:]:
         with suppress(Exception):
             yield base(text)
+
+
+def _outline(value: Any) -> SimpleNamespace | None:
+    """What error handling reads of an HTTP response or request. Other unreadable objects are left out."""
+    parts: dict[str, Any] = {}
+    for name in ("status_code", "status", "reason", "reason_phrase", "method", "url", "text"):
+        with suppress(Exception):
+            part = getattr(value, name)
+            parts[name] = part if isinstance(part, int) else str(part)
+    if isinstance(headers := getattr(value, "headers", None), Mapping):
+        waits = {str(name): wait for name, wait in headers.items() if "retry-after" in str(name).lower()}
+        parts["headers"] = {
+            spell(name): wait for name, wait in waits.items() for spell in (str.lower, str.title)
+        }
+    return SimpleNamespace(**parts) if parts else None
+
+
+def _without_inputs(error: ValidationError, session: Session, source: Source) -> Exception:
+    details: list[Any] = [
+        {"type": PydanticCustomError("value_error", message), "loc": tuple(place), "input": None}
+        for message, place in session.scrub([(item["msg"], item["loc"]) for item in error.errors()], source)
+    ]
+    return ValidationError.from_exception_data(error.title, details, hide_input=True)
 
 
 def _says(copy: Exception, text: str, session: Session) -> bool:

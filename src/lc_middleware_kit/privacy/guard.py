@@ -169,7 +169,9 @@ class PIIGuardMiddleware(ModelMiddleware, ToolMiddleware):
         run = RunState.of(config)
         if run is None or (RunState.sees_values(config) and not run.vault.keyring.matches(self.keyring)):
             return None
-        return _in_turn(Session(self._policy, self.log, run, True, _thread_of(config)), state)
+        session = Session(self._policy, self.log, run, True, _thread_of(config))
+        session.needs_values = lambda tool: self._access(tool, None) == "values"
+        return _in_turn(session, state)
 
     async def open_session(
         self, config: RunnableConfig, saver: Saver | None, namespace: str, io: IO

@@ -52,8 +52,8 @@ def protect(target: Any, *, guard: PIIGuardMiddleware | None = None) -> Any:
         model = model.bound
     if not isinstance(model, BaseChatModel) and not isinstance(target, Embeddings):
         raise ConfigurationError(
-            f"protect() takes a compiled graph, a chat model or embeddings, not a {type(target).__name__}. "
-            "Protect the model first, and then build the chain from it."
+            f"protect() takes a compiled StateGraph, a chat model or embeddings, not a "
+            f"{type(target).__name__}. For a chain or an entrypoint, protect the model that it calls."
         )
     if guard is None:
         raise ConfigurationError("protect() needs guard=PIIGuardMiddleware(...) for a model or embeddings.")

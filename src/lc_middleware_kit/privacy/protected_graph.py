@@ -1,8 +1,11 @@
 """A graph whose input, nodes and output all go through the guard."""
 
+from collections import defaultdict
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
 from contextlib import aclosing
+from copy import copy
 from dataclasses import replace
+from difflib import get_close_matches
 from typing import Any, cast
 
 from langchain_core.runnables import RunnableConfig
@@ -33,6 +36,8 @@ def protected_graph(graph: Agent, guard: PIIGuardMiddleware | None) -> "Protecte
             "protect() needs an agent with a PIIGuardMiddleware in its middleware, or one as guard=."
         )
     check_key(guard, checkpointer_of({}, graph))
+    if own is None:
+        _check_revealed_nodes(graph, guard)
     nodes = _masked_nodes(graph, guard)
     # The boundary does the work of the guard's own nodes, so what led to one leads to the next.
     skipped = {
@@ -47,6 +52,7 @@ def protected_graph(graph: Agent, guard: PIIGuardMiddleware | None) -> "Protecte
     vars(protected).update(
         vars(graph), nodes=nodes, trigger_to_nodes=graph.copy({"nodes": nodes}).trigger_to_nodes
     )
+    protected.cache = None  # A node's cached result would hold the placeholders of another thread.
     protected.guard, protected.constants = (
         guard,
         Constants(strings_in(built_with.get("system_message")), tools),
@@ -66,8 +72,11 @@ def _subgraphs(graph: Agent) -> list[Agent]:
 
 
 def _masked_nodes(graph: Agent, guard: PIIGuardMiddleware) -> dict[str, Any]:
-    nodes, has_hooks = dict(graph.nodes), guard_of(graph) is not None
-    for name, node in graph.nodes.items():
+    has_hooks = guard_of(graph) is not None
+    nodes = dict(
+        graph.nodes if has_hooks or not graph.builder.branches else _with_masked_edges(graph, guard).nodes
+    )
+    for name, node in nodes.items():
         if name == START or isinstance(bound := node.bound, MaskedNode):
             continue
         if isinstance(bound, CompiledStateGraph):
@@ -79,6 +88,31 @@ def _masked_nodes(graph: Agent, guard: PIIGuardMiddleware) -> dict[str, Any]:
                     inner.nodes = _masked_nodes(inner, guard_of(inner) or guard)
         nodes[name] = node.copy({"bound": MaskedNode(name, node.bound, bound, guard, has_hooks=has_hooks)})
     return nodes
+
+
+def _with_masked_edges(graph: Agent, guard: PIIGuardMiddleware) -> Agent:
+    """The graph compiled again, so that what a conditional edge puts in a `Send` is masked too."""
+
+    def masked(branch: Any) -> Any:
+        path = copy(branch.path)
+        vars(path)["trace"] = False  # A function's own run would show its result as it is.
+        return branch._replace(path=MaskedNode("", branch.path, path, guard, has_hooks=False))
+
+    builder = copy(graph.builder)
+    builder.branches = defaultdict(dict)
+    for start, branches in graph.builder.branches.items():
+        builder.branches[start] = {name: masked(branch) for name, branch in branches.items()}
+    return builder.compile()
+
+
+def _check_revealed_nodes(graph: Agent, guard: PIIGuardMiddleware) -> None:
+    """The guard may name tools of other agents, so only a near miss of a node's name is an error."""
+    tools = {name for node in graph.nodes.values() for name in getattr(node.bound, "tools_by_name", ())}
+    for name in sorted(set(guard.named_tools()["reveal_to"]) - tools - graph.nodes.keys()):
+        if close := get_close_matches(name, graph.nodes, n=1, cutoff=0.9):
+            raise ConfigurationError(
+                f"reveal_to names {name!r}, which is no node. Did you mean {close[0]!r}?"
+            )
 
 
 class ProtectedAgent(CompiledStateGraph[Any, Any, Any, Any]):

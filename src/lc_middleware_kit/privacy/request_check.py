@@ -13,6 +13,7 @@ from langchain_core.runnables import RunnableConfig
 
 from lc_middleware_kit._graph.config import use_config
 from lc_middleware_kit._middleware.base import KitMiddleware
+from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.privacy.errors import UnmaskedRequestError
 from lc_middleware_kit.privacy.replies import has_provider_results
 from lc_middleware_kit.privacy.rewriter import Rewriter, strings_in
@@ -45,7 +46,20 @@ class RequestCheck(BaseCallbackHandler):
         if types := sorted({hit.type for text in texts for hit in scrubber.hits(text)}):
             for pii_type in types:
                 self.session.record(pii_type, "blocked", reason="middleware")
-            raise UnmaskedRequestError(types, (run.get("metadata") or {}).get("langgraph_node", "model"))
+            about = run.get("metadata") or {}
+            agent = about.get("lc_agent_name") if about.get("langgraph_checkpoint_ns") != self.node else None
+            raise UnmaskedRequestError(types, about.get("langgraph_node", "model"), agent)
+
+    def on_tool_start(self, serialized: dict[str, Any], input_str: str, **run: Any) -> None:
+        """Stops a tool that would act on a placeholder, since its restored result would look right."""
+        session, name = self.session, serialized.get("name", "")
+        is_guarded = run.get("tool_call_id") in session.run.guarded_calls
+        if not is_guarded and session.needs_values(name) and any(session.vault.placeholders_in(input_str)):
+            raise ConfigurationError(
+                f"{name} is in reveal_to, but was called with a placeholder from outside the guard, and was "
+                "not run. Give a subagent the guard too. In a graph, call the tool from a ToolNode, "
+                "or list the node in reveal_to."
+            )
 
     def on_llm_start(self, serialized: Any, prompts: list[str], **run: Any) -> None:
         self.on_chat_model_start(serialized, [[HumanMessage(prompt) for prompt in prompts]], **run)
@@ -83,11 +97,13 @@ def checking_requests(session: Session, config: RunnableConfig, state: Any) -> I
 
 def is_checked(session: Session, config: RunnableConfig) -> bool:
     """Whether `config` is that of a node whose requests are being checked under this session's policy."""
-    return any(
-        isinstance(check, RequestCheck)
-        and (check.session.policy, check.node) == (session.policy, _node_of(config))
-        for check in getattr(config.get("callbacks"), "handlers", ())
-    )
+    check = check_in(config)
+    return check is not None and (check.session.policy, check.node) == (session.policy, _node_of(config))
+
+
+def check_in(config: RunnableConfig) -> RequestCheck | None:
+    handlers = getattr(config.get("callbacks"), "handlers", ())
+    return next((handler for handler in handlers if isinstance(handler, RequestCheck)), None)
 
 
 def _node_of(config: RunnableConfig) -> str | None:

@@ -114,6 +114,8 @@ class Restorer:
         first = link.edits[0][0]
         if original := self.vault.original(text[link.start : link.end]):
             return [(first, link.end, original[first - link.start :])]
+        if link.is_prose:  # With a space before the value, no client takes it for part of the link.
+            return [(start, end, f" {value}") for start, end, value in link.edits]
         if not self.is_reviewed and not self.hosts.allow(text[link.start : first]):
             return []
         return [(start, end, encoded(value, text[link.start : start])) for start, end, value in link.edits]

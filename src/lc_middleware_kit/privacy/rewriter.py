@@ -14,6 +14,7 @@ from ipaddress import IPv4Address, IPv6Address
 from numbers import Integral
 from operator import is_
 from pathlib import PurePath
+from types import SimpleNamespace
 from typing import Any, cast
 from uuid import UUID
 
@@ -187,9 +188,15 @@ class Rewriter:
             else:
                 is_field = isinstance(key, str) and _FIELD_NAME.fullmatch(key)
                 new[key if is_field else self.value(key)] = self.value(item, _label(parent, key))
-        return (
-            mapping if all(map(is_, new, mapping)) and all(map(is_, new.values(), mapping.values())) else new
-        )
+        if all(map(is_, new, mapping)) and all(map(is_, new.values(), mapping.values())):
+            return mapping
+        if type(mapping) is dict or not isinstance(mapping, dict):
+            return new
+        same_kind = copy(mapping)
+        same_kind.clear()
+        for key, item in new.items():
+            same_kind[key] = item
+        return same_kind
 
     def _object(self, value: Any, label: str | None) -> Any:
         if isinstance(value, bytes) and b"\0" not in value:
@@ -198,8 +205,15 @@ class Rewriter:
                 return value if new is text else str(new).encode()
         if is_pandas(value, "DataFrame", "Series", "Index"):
             return self._pandas(value, label)
+        if (numpy := sys.modules.get("numpy")) and isinstance(value, numpy.ndarray):
+            # Fractions are vectors and measurements, which are many and are nobody's.
+            cells = [] if value.dtype.kind in "fcb" else value.tolist()
+            new = self.value(cells, label)
+            return value if new is cells else numpy.array(new)
         if isinstance(value, BaseModel):
             old = dict(value)
+        elif isinstance(value, SimpleNamespace):
+            old = vars(value)
         elif is_dataclass(value) and not isinstance(value, type):
             old = {field.name: getattr(value, field.name) for field in fields(value)}
         elif isinstance(value, Send):
@@ -227,18 +241,31 @@ class Rewriter:
         else:
             names, old = [value.name], [value.tolist()]
         new = [self.value(cells, _label(label, name)) for name, cells in zip(names, old, strict=True)]
+        if (
+            not is_pandas(value, "Index") and value.index.dtype.kind == "O"
+        ):  # A row of a frame has its labels there.
+            new = [self._by_row(*cells, value.index) for cells in zip(old, new, strict=True)]
         if is_pandas(value, "Index"):
             return value if new[0] is old[0] else sys.modules["pandas"].Index(new[0], name=value.name)
         index = self._pandas(value.index, None)
-        if index is value.index and all(map(is_, new, old)):
+        heading = value.columns if is_pandas(value, "DataFrame") else names
+        titles = self.value(heading)
+        if index is value.index and titles is heading and all(map(is_, new, old)):
             return value
         if is_pandas(value, "Series"):
-            return type(value)(new[0], index, name=value.name)
-        frame = value.set_axis(index).copy()
+            return type(value)(new[0], index, name=titles[0])
+        frame = value.set_axis(index).set_axis(titles, axis=1).copy()
         for position, cells in enumerate(new):
             if cells is not old[position]:
                 frame.isetitem(position, type(value)({0: cells}, index)[0].array)
         return frame
+
+    def _by_row(self, old: list[Any], new: list[Any], rows: Any) -> list[Any]:
+        cells = [
+            self.value(cell, _label(None, row)) if cell is given else cell
+            for given, cell, row in zip(old, new, rows, strict=True)
+        ]
+        return old if all(map(is_, cells, old)) else cells
 
     @staticmethod
     def _each(items: list[Any], rewrite: Callable[[Any], Any]) -> list[Any]:

@@ -59,6 +59,7 @@ class Scrubber:
         self._files: dict[Attachment | Text, bool] = {}  # A `Text` here is a string that holds a file.
         self._readings: dict[Attachment | Text, Reading] = {}
         self._opaque: list[Any] = []
+        self._blocks: list[Any] = []
         self._has_changed = self._is_sent = False
 
     def read(self, value: Any, *, typed: Iterable[Any] = ()) -> int:
@@ -75,7 +76,7 @@ class Scrubber:
     def scrub(self) -> Any:
         """What was read, with its values taken out, and its files as text."""
         self._read_files()
-        if self._source in ("input", "data") and (cause := self._unreadable()):
+        if self._source in ("input", "data", "middleware") and (cause := self._unreadable()):
             self.masker.counts[UNSCANNABLE, "blocked"] += 1
             raise PIIDetectionError(UNSCANNABLE, self._source, unreadable=cause)
         try:
@@ -132,6 +133,7 @@ class Scrubber:
         return value
 
     def _collect_opaque(self, value: Any, typed: bool) -> Any:
+        self._blocks += [value] if isinstance(value, dict) else []
         if self._opens_files and (file := _attachment_of(value)):
             self._files.setdefault(file, typed)
         else:
@@ -156,8 +158,14 @@ class Scrubber:
     def _unreadable(self) -> UnreadableFileError | None:
         if self.masker.policy.allows_unscannable:
             return None
-        errors = (reading.error for reading in self._readings.values() if reading.error)
-        return next(errors, None) or next(map(unread, self._opaque), None)
+        failed = {file: reading.error for file, reading in self._readings.items() if reading.error}
+        opaque = self._opaque
+        if self._source == "middleware":
+            # A content block is withheld. State may hold a handle, such as a connection, that shows no value.
+            in_blocks = {_attachment_of(block) for block in self._blocks}
+            failed = {file: error for file, error in failed.items() if file not in in_blocks}
+            opaque = [item for item in opaque if not isinstance(item, dict) and self.hits(repr(item))]
+        return next(iter(failed.values()), None) or next(map(unread, opaque), None)
 
     def _write(self, value: Any, label: str | None) -> Any:
         item = _text_of(value, label)

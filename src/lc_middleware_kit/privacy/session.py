@@ -1,7 +1,7 @@
 """What the guard knows during one run. It travels in the run's config, so subagents share it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
@@ -53,6 +53,7 @@ class RunState:
         model_written: The strings in this run's replies.
         passed: By policy, those and the strings that have been scrubbed.
         structured: Each structured response, masked and real.
+        guarded_calls: The ids of the tool calls that a guard has run.
         refusal: Without `protect`, why the input was removed. A node can remove it or raise, but not both.
     """
 
@@ -62,6 +63,7 @@ class RunState:
     model_written: list[str] = field(default_factory=list)
     passed: defaultdict[int, set[str]] = field(default_factory=lambda: defaultdict(set))
     structured: list[tuple[Any, Any]] = field(default_factory=list)
+    guarded_calls: set[str | None] = field(default_factory=set)
     refusal: Exception | None = None
 
     @staticmethod
@@ -90,6 +92,7 @@ class Session:
 
     Attributes:
         is_enclosed: The run was started by `protect` or by a guarded tool, which restores its output.
+        needs_values: Whether the guard would give a tool of this name real values.
         is_correcting: The model is being asked again, because it made up a placeholder.
     """
 
@@ -99,6 +102,7 @@ class Session:
     is_enclosed: bool
     thread_id: str | None
     turn_id: str | None = None
+    needs_values: Callable[[str], bool] = lambda tool: False
     is_correcting: bool = False
 
     @property

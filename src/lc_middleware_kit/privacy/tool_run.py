@@ -27,6 +27,7 @@ from lc_middleware_kit._messages.metadata import add_metadata
 from lc_middleware_kit._middleware.tool_proxy import describe
 from lc_middleware_kit.privacy.exceptions import without_values
 from lc_middleware_kit.privacy.objects import as_text
+from lc_middleware_kit.privacy.request_check import RequestCheck, check_in
 from lc_middleware_kit.privacy.session import Session
 
 Access = Literal["values", "placeholders", "neither"]
@@ -51,6 +52,7 @@ class ToolRun:
                 lambda: io.call(self.tool.invoke, self.tool.ainvoke, real, inner), inner, io
             )
         copy = self._copy(inner)
+        self.session.run.guarded_calls.add(call["id"])
         heard: dict[str, Any] = {key: config.get(key) for key in ("callbacks", "tags", "metadata")}
         result = await io.call(
             copy.run, copy.arun, call["args"], config=inner, tool_call_id=call["id"], **heard
@@ -66,7 +68,11 @@ class ToolRun:
             config = with_setting(config, CONFIG_KEY_CHECKPOINTER, None)
         if self.access == "values":
             config = with_answers(config, self.session.restorer.data)
-        return {**config, "callbacks": []}
+        # Only a tool that is trusted with values may hand them to a model.
+        checks: list[Any] = (
+            [] if self.access == "values" else [check_in(config) or RequestCheck(self.session, (), None)]
+        )
+        return {**config, "callbacks": checks}
 
     def _copy(self, config: RunnableConfig) -> BaseTool:
         copy = self.tool.model_copy()
