@@ -83,6 +83,10 @@ class TestVault:
         assert masked == PIIGuardMiddleware(key=KEY).vault("a").mask(TEXT) != GUARD.vault("b").mask(TEXT)
         assert GUARD.vault("a").restore(masked) == masked
 
+    def test_two_spellings_side_by_side_each_come_back(self):
+        vault, value = GUARD.vault("a"), {EMAIL: "rin%40example.com"}
+        assert vault.restore(vault.mask(value)) == value
+
     def test_json_stays_json(self):
         assert json.loads(GUARD.vault("a").mask('{"口座番号": 5520918}'))["口座番号"] != 5520918
 

@@ -185,6 +185,9 @@ class Masker:
         hits = [hit._replace(end=numbers.get(hit.start, hit.end)) for hit in hits] if numbers else hits
         in_links = {edit[0] for link in links_in(text, [(*h[:2], "") for h in hits]) for edit in link.edits}
         values = [self._value(text[hit.start : hit.end], hit.type, hit.start in in_links) for hit in hits]
+        # A placeholder by itself stands for its value wherever it is copied, and so has no original.
+        is_alone = hits[0][:2] == (0, len(text))
+        values = [text] if is_alone and self.source == "data" else values
         parts = self._name_parts(text, hits, values)
         edits: list[Edit] = []
         written: list[Edit] = []
@@ -208,7 +211,7 @@ class Masker:
             shift += len(stand_in) - (end - start)
         masked = splice(text, edits)
         keep_links(self.vault, masked, written)
-        if not is_exact:
+        if not is_exact and not is_alone:
             self.vault.keep_original(masked, splice(masked, written))
         return masked
 
