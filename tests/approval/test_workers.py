@@ -32,7 +32,9 @@ class Site:
         self.stack, self.database, self.outbox = stack, database, outbox
         self.mailbox = Mailbox()
         saver = stack.enter_context(sync_saver(database))
-        saver.setup()
+        saver.get_tuple(
+            {"configurable": {"thread_id": "none"}}
+        )  # SQLite makes its tables now, not in a race.
         self.agent = self.mailbox.agent(checkpointer=saver)
         outbox.touch()
 

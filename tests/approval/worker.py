@@ -5,7 +5,7 @@ import json
 import os
 import signal
 import sys
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, nullcontext, suppress
 
 from langchain.agents.middleware import wrap_tool_call
 from langgraph.types import Command
@@ -53,7 +53,9 @@ def serve(database, outbox, call):
             reply = call(invoke_agent, agent, job["message"], job["thread"]).model_dump_json()
         elif job.get("direct"):
             answer = Command(resume={job["approval"]: {"type": "approve"}})
-            call(agent.invoke, answer, {"configurable": {"thread_id": job["thread"]}})
+            # On MongoDB, LangGraph's own write raises at a direct call that loses a race.
+            with suppress(Exception) if database.startswith("mongodb") else nullcontext():
+                call(agent.invoke, answer, {"configurable": {"thread_id": job["thread"]}})
             reply = "{}"
         else:
             reply = call(

@@ -49,21 +49,19 @@ class Ledger:
 
     async def add(self, key: str, value: Any, page: int = 0) -> None:
         """Write an entry, unless the key already has one."""
-        try:
-            await self._write(page, key, self.namespace, value)
-        except Exception:
-            # MongoDB raises at the loser of a race, and a connection may drop after the write has landed.
-            if key not in await self.peek(page):
-                raise
+        await self._write(page, key, self.namespace, value)
 
     async def replace(self, key: str, value: Any, page: int = 0) -> None:
         """Write an entry that can be written again, as one on a reserved channel can."""
         await self._write(page, key, SCHEDULED, value)
 
     async def _write(self, page: int, key: str, channel: str, value: Any) -> None:
-        await self._run(
-            self.saver.put_writes, self.saver.aput_writes, self._address(page), [(channel, value)], key
-        )
+        write = self.saver.put_writes, self.saver.aput_writes, self._address(page), [(channel, value)], key
+        try:
+            await self._run(*write)
+        except Exception:
+            # MongoDB raises at the loser of a race, and a pool replaces a connection that has dropped.
+            await self._run(*write)
 
     async def create(self, page: int = 0) -> None:
         """Make a page. One that is there keeps its entries."""

@@ -3,7 +3,7 @@
 The controller does this before it starts a turn, and the approval layer does it for direct calls.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, RemoveMessage, ToolCall, ToolMessage
@@ -13,7 +13,7 @@ from langgraph.graph.message import REMOVE_ALL_MESSAGES
 
 from lc_middleware_kit._graph.ledger import Ledger
 from lc_middleware_kit._messages.open_calls import close_open_calls, open_calls
-from lc_middleware_kit._messages.tool_results import outcome_unknown, tool_messages
+from lc_middleware_kit._messages.tool_results import outcome_unknown, result_for, tool_messages
 from lc_middleware_kit.approval.decisions import DECISIONS
 from lc_middleware_kit.approval.ids import action_id
 from lc_middleware_kit.approval.kept import expiry_notices
@@ -30,6 +30,7 @@ async def settle(
     keeps: bool,
     is_nested: bool = False,
     finished: Mapping[str, ToolMessage] | None = None,
+    is_gated: Callable[[str], bool] = lambda _: False,
 ) -> list[BaseMessage]:
     """Keep or cancel what waits, and return the update to `messages` that gives every call its result.
 
@@ -39,6 +40,7 @@ async def settle(
         keeps: Approvals go on waiting.
         is_nested: The history is a subgraph's, which has no say in the thread's other approvals.
         finished: By action id, results that are not in the history.
+        is_gated: Whether a tool cannot have begun without leaving a record.
     """
     left = {action_id(message, call): call for _, message, call in open_calls(messages)}
     await records.read()
@@ -63,6 +65,8 @@ async def settle(
             return finished[action]
         if action in records:
             return records[action].report(call)
+        if is_gated(call["name"]):
+            return result_for(call, "cancelled", "Not run: the turn was stopped before this call began.")
         return outcome_unknown(call, "was stopped before it finished")
 
     closed = close_open_calls(messages, result)

@@ -47,7 +47,7 @@ from lc_middleware_kit.approval.inbox import owner_of
 from lc_middleware_kit.approval.kept import with_lead_ins
 from lc_middleware_kit.approval.once import run_once
 from lc_middleware_kit.approval.record import EXPIRE, UNASKED, Asked, Record, Records
-from lc_middleware_kit.approval.when import Predicate, checked_predicates, needs_a_person
+from lc_middleware_kit.approval.when import Predicate, checked_predicates, needs_a_person, remote_servers
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.log import Event
 from lc_middleware_kit.log.store import ExecutionLog, own_or_given
@@ -146,6 +146,11 @@ class ApprovalMiddleware(ModelMiddleware, ToolMiddleware):
         return Command(update=[*others, ("messages", update)]) if update else None
 
     async def _around_model(self, request: ModelRequest[Any], call: CallModel, io: IO) -> ModelResult:
+        if servers := sorted(remote_servers(request.tools) - self.read_only):
+            raise ConfigurationError(
+                f"The provider itself calls the MCP server {servers[0]}, where no approval can pause it. "
+                "Load its tools as ordinary ones, or list the server's name in read_only."
+            )
         if (messages := with_lead_ins(request.messages)) is not request.messages:
             request = request.override(messages=messages)
         response = await call(request)

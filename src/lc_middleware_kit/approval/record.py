@@ -242,10 +242,8 @@ class Record:
         """A write that fails must not cost the result, which the next checkpoint may yet store."""
         key, end = f"{self.id}/{self.run}/end", {"outcome": outcome, "time": self.records.clock.time()}
         self.records.entries[key] = {**end, "output": output}
-        for _ in range(2):  # A pool replaces a connection that has dropped.
-            with suppress(Exception):
-                await self.records.ledger.add(key, self.records.entries[key])
-                break
+        with suppress(Exception):
+            await self.records.ledger.add(key, self.records.entries[key])
 
     def report(self, call: ToolCall) -> ToolMessage:
         """The action's result, for anyone who is not running it."""

@@ -1,7 +1,7 @@
 """Whether a call needs a person."""
 
 import logging
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from copy import deepcopy
 from inspect import isawaitable, iscoroutine
 
@@ -53,3 +53,13 @@ async def needs_a_person(predicate: Predicate | None, request: ToolCallRequest, 
             error_place(error),
         )
         return True
+
+
+def remote_servers(tools: Iterable[object]) -> set[str]:
+    """The MCP servers that a provider would call without asking anyone."""
+    declared = [tool for tool in tools if isinstance(tool, dict)]
+    return {str(tool.get("mcp_server_name")) for tool in declared if tool.get("type") == "mcp_toolset"} | {
+        str(tool.get("server_label"))
+        for tool in declared
+        if tool.get("type") == "mcp" and tool.get("require_approval") not in (None, "always")
+    }

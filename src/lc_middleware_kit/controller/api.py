@@ -147,7 +147,7 @@ def pending_approvals(
     Args:
         agent: The agent, or one built the same way in another process.
         thread_id: The conversation. With none, this is the inbox of every thread, which needs a `store`.
-        limit: The size of a page of the inbox. The default is 50. A shorter page is the last.
+        limit: The size of a page of the inbox. The default is 25. A shorter page is the last.
         after: The `cursor` of the last approval on the page before.
     """
     return run_sync(_pending_approvals(agent, thread_id, limit, after, BLOCKING))

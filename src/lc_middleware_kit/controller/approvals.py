@@ -20,7 +20,8 @@ from lc_middleware_kit.controller.thread import Thread
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.privacy import VaultKeyError
 
-_PAGE = 50
+# Each approval costs three reads of the checkpointer.
+_PAGE = 25
 
 
 def waiting(thread: Thread, interrupts: Sequence[Interrupt[Any]]) -> list[Approval]:

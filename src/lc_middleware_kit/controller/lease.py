@@ -67,10 +67,8 @@ class Lease:
         self._is_over = True
         if self._slot is not None:
             page, key = _place(self._slot)
-            for _ in range(2):  # At worst, the slot expires.
-                with suppress(Exception):
-                    await self._ledger(io).add(f"{key}/released", True, page)
-                    break
+            with suppress(Exception):  # At worst, the slot expires.
+                await self._ledger(io).add(f"{key}/released", True, page)
 
     def fenced_saver(self) -> Saver:
         """The checkpointer, which refuses this run's checkpoints once another run has had the thread."""

@@ -77,11 +77,9 @@ class Outcome:
             ]
         if self.error is not None:
             self._add_unstored_actions(thread, turn, fields)
-            fields.update(
-                failure_fields(
-                    self.error, language, thread.id, " or ".join(dict.fromkeys(self.running_tools))
-                )
-            )
+            # The approval layer logs the crashes of actions, and lets none through.
+            tools = dict.fromkeys(tool for tool in self.running_tools if not thread.is_gated(tool))
+            fields.update(failure_fields(self.error, language, thread.id, " or ".join(tools)))
             if fields["message"] == notice("error", language) and self._has_acted(thread):
                 fields["message"] = notice("failed_after_acting", language)  # Not "try again".
         elif self.is_paused:

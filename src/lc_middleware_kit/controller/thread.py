@@ -17,6 +17,7 @@ from lc_middleware_kit._messages.open_calls import open_calls
 from lc_middleware_kit._messages.tool_results import outcome_of, tool_messages
 from lc_middleware_kit._messages.turns import turn_start
 from lc_middleware_kit.approval.abandoned import settle
+from lc_middleware_kit.approval.decisions import is_question
 from lc_middleware_kit.approval.middleware import STATE_KEY, ApprovalMiddleware
 from lc_middleware_kit.approval.record import Asked, Records
 from lc_middleware_kit.errors import ConfigurationError
@@ -120,13 +121,14 @@ class Thread:
             if isinstance(stored, list) and not saved.pending_writes and not open_calls(stored):
                 return await self._settle(stored, {}, keeps) if keeps else []
             snapshot = await self.snapshot()
+        await self.read_records([item for item in snapshot.interrupts if is_question(item)])
         if any(task.result for task in snapshot.tasks):
             await self.update(None, END)
         return await self._settle(snapshot.values.get("messages", []), snapshot.values.get(STATE_KEY), keeps)
 
     async def _settle(self, messages: list[AnyMessage], finished: Any, keeps: bool) -> list[BaseMessage]:
         records = self.records
-        update = await settle(records, messages, keeps=keeps, finished=finished)
+        update = await settle(records, messages, keeps=keeps, finished=finished, is_gated=self.is_gated)
         earlier = set(map(id, messages))
         added = [result for result in tool_messages(update) if id(result) not in earlier]
         self.cut_off += [str(result.name) for result in added if outcome_of(result) == "unknown"]
@@ -134,3 +136,6 @@ class Thread:
             turn = messages[start].id if (start := turn_start(messages)) >= 0 else None
             self.approval.log_closed([records[action] for action in records.claimed], turn)
         return update
+
+    def is_gated(self, tool: str) -> bool:
+        return self.approval is not None and tool not in self.approval.read_only

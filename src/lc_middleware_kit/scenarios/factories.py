@@ -12,7 +12,7 @@ from lc_middleware_kit._graph.config import Agent
 from lc_middleware_kit._middleware.base import KitMiddleware
 from lc_middleware_kit._models.clients import load_model
 from lc_middleware_kit._options import Names
-from lc_middleware_kit.approval.when import Predicate
+from lc_middleware_kit.approval.when import Predicate, remote_servers
 from lc_middleware_kit.errors import ConfigurationError
 from lc_middleware_kit.privacy import PIIGuardMiddleware, protect
 from lc_middleware_kit.scenarios.check import check_stack
@@ -152,7 +152,9 @@ def _build(model: Model, tools: Tools, stack: list[Middleware], options: dict[st
 
 def _check_tool_names(tools: Tools, stack: list[Middleware]) -> None:
     known = tool_names([*tools, *(tool for layer in stack for tool in getattr(layer, "tools", ()))])
-    known |= {tool["name"] for tool in tools if isinstance(tool, dict) and "name" in tool}
+    known |= {tool["name"] for tool in tools if isinstance(tool, dict) and "name" in tool} | remote_servers(
+        tools
+    )
     for layer in stack:
         for option, named in (layer.named_tools() if isinstance(layer, KitMiddleware) else {}).items():
             for name in sorted(set(named) - known):
