@@ -74,9 +74,8 @@ def outage():
         ours = [prepared(kit_stack, client)() for client in CLIENTS]
         # The stock stacks sleep for minutes, so they do that side by side.
         theirs = pool.map(lambda run: run(), [prepared(stock_stack, client) for client in CLIENTS])
-        print(
-            "| Client | Kit waits | Requests | Stock waits | Requests | Less waiting |\n|---|--:|--:|--:|--:|--:|"
-        )
+        print("| Client | Kit waits | Requests | Stock waits | Requests | Less waiting |")
+        print("|---|--:|--:|--:|--:|--:|")
         for client, (kit, kit_sent), (other, sent) in zip(CLIENTS, ours, theirs, strict=True):
             print(
                 f"| {client} | {kit:.2f} s | {kit_sent} | {other:.0f} s | {sent} | {other / kit:.0f}x |",

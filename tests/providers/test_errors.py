@@ -8,7 +8,14 @@ import pytest
 from langchain.agents import create_agent
 from langchain_core.messages import AIMessage
 
-from lc_middleware_kit import SummaryMiddleware, conversation, invoke_agent, stream_agent
+from lc_middleware_kit import (
+    PIIGuardMiddleware,
+    SummaryMiddleware,
+    conversation,
+    invoke_agent,
+    protect,
+    stream_agent,
+)
 from lc_middleware_kit.testing import ScriptedChatModel
 from tests.provider_server import HANG, REQUEST_ID, Fault, Reply
 from tests.providers.agents import SPARE, Bank, spare
@@ -100,6 +107,27 @@ def test_a_message_that_failed_stays_and_the_thread_goes_on(server, client, call
             "次",
             "はい",
         ]
+
+
+def test_a_thread_that_is_full_goes_on_without_its_older_half(server, client):
+    def script(request):
+        return overflow(client) if request.text.count("番目の話") > 12 else Reply("はい", thinking="考え中")
+
+    server.script, agent = script, Bank(server.model(client)).agent
+    said = [f"<{number}>番目の話。" + "あ" * 50 for number in range(15)]
+    assert [invoke_agent(agent, text, "1").status for text in said] == [
+        *["success"] * 12,
+        "error",
+        *["success"] * 2,
+    ]
+    assert ["<0>" in server.requests[-1].text, "<11>" in server.requests[-1].text] == [False, True]
+    assert [message.text for message in conversation(agent, "1") if message.type == "human"] == said
+
+
+def test_a_protected_model_does_not_retry_by_itself(server, client):
+    server.script = Fault(500)
+    agent = Bank(protect(server.model(client), guard=PIIGuardMiddleware()), max_retries=0).agent
+    assert (invoke_agent(agent, "こんにちは").error.code, len(server.requests)) == ("model_unavailable", 1)
 
 
 def test_a_stream_may_outlast_the_timeout_and_silence_may_not(server, client, call):

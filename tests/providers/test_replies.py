@@ -6,7 +6,6 @@ from langchain.agents.structured_output import ProviderStrategy, ToolStrategy
 from pydantic import BaseModel
 
 from lc_middleware_kit import ResilienceMiddleware, conversation, invoke_agent
-from lc_middleware_kit._messages.finish_reasons import is_truncated
 from lc_middleware_kit.testing import tool_call
 from tests.provider_server import Fault, Reply
 from tests.providers.agents import Bank, spare
@@ -19,6 +18,7 @@ def test_a_call_that_was_cut_off_never_runs(server, client, turn):
     server.script = [Reply("振り込みます", [tool_call("transfer", amount=5), PAY], is_cut=True), "はい"]
     reply = turn(bank.agent, "12万円を振り込んで")
     assert (reply.error.code, bank.paid, len(server.requests), bank.failures) == ("reply_truncated", [], 1, 0)
+    assert reply.truncated
     assert turn(bank.agent, "次", reply.thread_id).message == "はい"
 
 
@@ -40,7 +40,7 @@ def test_a_reply_that_was_cut_off_says_so_and_is_not_retried(server, client, tur
     server.script = [cut, "続きです"]
     reply = turn(bank.agent, "長く書いて")
     last = conversation(bank.agent, reply.thread_id)[-1]
-    assert (reply.status, is_truncated(last), last.text, len(server.requests)) == (
+    assert (reply.status, reply.truncated, last.text, len(server.requests)) == (
         "success",
         True,
         cut.text,

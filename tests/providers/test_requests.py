@@ -21,6 +21,7 @@ from lc_middleware_kit import (
     protect,
     stream_agent,
 )
+from lc_middleware_kit.privacy.requests import SYSTEM_NOTE
 from lc_middleware_kit.testing import FakeClock, ScriptedChatModel, tool_call
 from tests.conftest import Caller
 from tests.provider_server import CLIENTS, Fault, Reply
@@ -154,7 +155,7 @@ def test_the_guard_alone_sends_one_system_message(server, prompt):
     agent = protect(create_agent(server.model("openai"), **prompt | {"middleware": layers}))
     agent.invoke({"messages": [SystemMessage("担当は rin@example.com"), "こんにちは"]})
     system, _ = (message["content"] for message in server.requests[0].body["messages"])
-    assert ("担当は" in system, "rin@" in system, "laceholder" in system) == (True, False, True)
+    assert ("担当は" in system, "rin@" in system, SYSTEM_NOTE in system) == (True, False, True)
     assert ("丁寧に" in system, "desk@example.com" in system) == (bool(prompt), "system_prompt" in prompt)
 
 

@@ -177,6 +177,12 @@ def test_delays_grow_with_jitter_up_to_the_cap(call, clock):
     assert max(clock.sleeps) <= 10
 
 
+def test_by_default_delays_grow_only_with_no_fallback_at_hand(clock):
+    for spares in ((), ("予備",)):
+        build([DOWN, DOWN, "OK"], *spares, clock=clock, jitter=False)[0].invoke(HELLO)
+    assert clock.sleeps == [0.25, 0.5, 0.25, 0.25]
+
+
 @pytest.mark.parametrize("asked", ["61", "inf", "1e99"])
 def test_a_wait_beyond_the_cap_is_not_made(clock, asked):
     agent, model, _ = build(StatusError(429, {"Retry-After": asked}), clock=clock)

@@ -410,3 +410,29 @@ def test_a_summary_is_kept_when_an_outer_layer_makes_up_messages(call, thread):
     rig.say(call, thread, "もう一つ")
     assert len(rig.writer.calls) == 1
     assert rig.model.calls[1].text.startswith(rig.model.calls[0].text)
+
+
+@pytest.mark.parametrize(
+    ("written", "used"),
+    [
+        ("<think>考え</think>\n要点", "要点"),
+        ("考え\n</think>\n\n要点", "要点"),
+        ("前半。</think> タグの話。後半。", "前半。</think> タグの話。後半。"),
+        ("<think>考え</think>前半。</think> の話。", "前半。</think> の話。"),
+        ("<think>終わらない考え", None),
+        ("<think>考え</think>", None),
+    ],
+)
+def test_only_a_leading_thought_is_dropped(thread, written, used):
+    rig = Rig(summaries=[written])
+    rig.agent.invoke({"messages": [*history(10), "続き"]}, thread)
+    assert rig.agent.get_state(thread).values.get("lc_kit_summary", {}).get("text") == used
+
+
+@pytest.mark.parametrize("change", [HumanMessage("取り消し", id="first"), RemoveMessage("first")])
+def test_what_is_taken_back_leaves_the_summary(call, thread, change):
+    rig = Rig()
+    rig.say(call, thread, HumanMessage("事実A", id="first"), *history(10), "続き")
+    assert "事実A" in rig.model.calls[-1].text
+    rig.say(call, thread, change, "次")
+    assert ("要約:" in rig.model.calls[-1].text, "事実A" in rig.model.calls[-1].text) == (True, False)

@@ -41,7 +41,8 @@ def failure_fields(error: Exception, language: Language, thread_id: str, tool: s
     if isinstance(error, ModelError):
         detail = _with_providers_words(detail, error.__cause__ if isinstance(error, KitError) else error)
     if isinstance(error, KitError):
-        return error_fields(error.code, detail, language)
+        cut = {"truncated": True} if error.code == "reply_truncated" else {}
+        return error_fields(error.code, detail, language) | cut
     log_crash(error, thread_id, tool)
     return error_fields("model_error" if isinstance(error, ModelError) else "run_failed", detail, language)
 

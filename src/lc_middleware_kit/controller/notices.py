@@ -47,6 +47,10 @@ _NOTICES = MappingProxyType(
             "この内容は処理できませんでした。内容を変えてお送りください。",
             "This could not be processed. Please change it and send it again.",
         ),
+        "reply_truncated": (
+            "応答が長すぎて途中で切れたため、処理を中止しました。依頼を小さく分けてお送りください。",
+            "The reply was too long and was cut off, so the request was stopped. Please ask for less.",
+        ),
         "invalid_tool_call": (
             "操作を正しく準備できなかったため、その操作は実行していません。もう一度お試しください。",
             "An action could not be prepared, so it was not taken. Please try again.",

@@ -7,7 +7,9 @@ from langchain.agents.middleware import PIIDetectionError
 from langchain_core.messages import AnyMessage, BaseMessage, RemoveMessage, ToolMessage
 
 from lc_middleware_kit._messages.metadata import METADATA_KEY, add_metadata, kit_metadata
+from lc_middleware_kit._messages.tokens import count_message
 from lc_middleware_kit._messages.tool_results import outcome_of
+from lc_middleware_kit._messages.trimming import mark_if_full
 from lc_middleware_kit._messages.turns import is_from_user
 from lc_middleware_kit._models.failures import reason_of
 from lc_middleware_kit.errors import KitError
@@ -26,20 +28,22 @@ def repairs(error: Exception, messages: Sequence[AnyMessage]) -> list[BaseMessag
         return []
     unread = list(takewhile(lambda message: message.type != "ai", reversed(messages)))
     is_first_call = is_from_user(messages[-1])
-    # The guard keeps nothing that it blocks. Stock PIIMiddleware leaves the raw value in the thread.
     if isinstance(error, PIIDetectionError):
+        # The guard keeps nothing that it blocks. Stock PIIMiddleware leaves the raw value in the thread.
         if isinstance(error, KitError):
             return []
-        if is_first_call:
-            return [RemoveMessage(str(messages[-1].id))]
-    elif (reason := reason_of(error)) == "refusal":
-        return _withheld(unread)
-    elif reason not in ("context_overflow", "invalid_request"):
+        return [RemoveMessage(str(messages[-1].id))] if is_first_call else [*_withheld(unread)]
+    if (reason := reason_of(error)) not in ("context_overflow", "invalid_request", "refusal"):
         return []
     # A short result is an unlikely cause. It goes only if the next turn fails as well.
-    return _withheld(
-        unread if is_first_call else [m for m in unread if m.type == "tool" and not _is_short(m)]
-    )
+    suspects = unread if is_first_call or reason == "refusal" else [m for m in unread if not _is_short(m)]
+    notes = {note.id: note for note in _withheld(suspects)}
+    if reason == "context_overflow" and unread:
+        freed = sum(count_message(message) for message in suspects if message.id in notes)
+        last = notes.get(messages[-1].id, messages[-1])
+        if (marked := mark_if_full(messages, last, freed)) is not last:
+            notes[marked.id] = marked
+    return list(notes.values())
 
 
 def as_written(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
@@ -47,8 +51,8 @@ def as_written(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
     return [_original(message) if _ORIGINAL in kit_metadata(message) else message for message in messages]
 
 
-def _withheld(messages: Sequence[AnyMessage]) -> list[BaseMessage]:
-    notes: list[BaseMessage] = []
+def _withheld(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
+    notes: list[AnyMessage] = []
     for message in messages:
         if message.content in (_RESULT_WITHHELD, _MESSAGE_WITHHELD):
             continue

@@ -14,13 +14,13 @@ _JITTER = 0.25
 class Backoff:
     max_retries: int
     initial_delay: float
-    factor: float
+    factor: float | None
     max_delay: float
     jitter: bool
     clock: Clock
     random: Random
 
-    def delay(self, retries: int, error: BaseException | None) -> float | None:
+    def delay(self, retries: int, error: BaseException | None, *, has_fallback: bool = False) -> float | None:
         """The wait after `retries` retries. None if that was the last, or the server asks for too long."""
         if retries >= self.max_retries:
             return None
@@ -28,8 +28,11 @@ class Backoff:
         if asked := asked_wait(error, self.clock.time()):
             # Never sooner than asked, and not every caller at the same instant.
             return asked + min(asked, 1.0) * abs(spread) if asked <= self.max_delay else None
+        # Growing delays wait out an outage, which is pointless while another model can answer.
+        default = 1.0 if has_fallback else 2.0
         # As in the stock retry, a factor of 0 means a constant delay.
-        grown = self.initial_delay * (self.factor or 1.0) ** min(retries, 64)
+        factor = default if self.factor is None else self.factor or 1.0
+        grown = self.initial_delay * factor ** min(retries, 64)
         return min(min(grown, self.max_delay) * (1 + spread), self.max_delay)
 
     async def wait(self, seconds: float, io: IO) -> None:

@@ -124,7 +124,8 @@ class Failover:
             # A call that began on a healthy model keeps its retries if there is nowhere else to go.
             if not route.breaker.is_closed and (_any_healthy(later) or not began_healthy):
                 return result
-            delay, left = backoff.delay(retries, result.error), self._time_left() - reserved
+            delay = backoff.delay(retries, result.error, has_fallback=_any_healthy(later))
+            left = self._time_left() - reserved
             # The next attempt may be as slow as this one, and that time is better spent on a fallback.
             needed = before - left if reserved else 0.0
             if delay is None or delay + needed >= left:

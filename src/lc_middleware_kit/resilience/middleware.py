@@ -63,7 +63,8 @@ class ResilienceMiddleware(ModelMiddleware, ToolMiddleware):
         retry_on: The errors for which a listed tool is retried, as classes or a function. The default
             is those that can pass.
         initial_delay: Seconds before the first retry.
-        backoff_factor: What each later delay is multiplied by.
+        backoff_factor: What each later delay is multiplied by. The default is 2, and 1 while a healthy
+            fallback could answer.
         max_delay: The longest delay, and the longest `Retry-After` that is waited for.
         jitter: Whether to vary each delay by up to a quarter.
         failure_threshold: The failed attempts in a row that open a model's breaker.
@@ -91,7 +92,7 @@ class ResilienceMiddleware(ModelMiddleware, ToolMiddleware):
         tool_timeout: float | None = None,
         retry_on: RetryOn = may_pass,
         initial_delay: float = 0.25,
-        backoff_factor: float = 2.0,
+        backoff_factor: float | None = None,
         max_delay: float = 60.0,
         jitter: bool = True,
         failure_threshold: int = 5,
@@ -110,7 +111,7 @@ class ResilienceMiddleware(ModelMiddleware, ToolMiddleware):
         self._backoff = Backoff(
             max_retries,
             number("initial_delay", initial_delay),
-            number("backoff_factor", backoff_factor),
+            None if backoff_factor is None else number("backoff_factor", backoff_factor),
             number("max_delay", max_delay),
             jitter,
             clock or Clock(),

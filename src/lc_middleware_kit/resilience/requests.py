@@ -15,6 +15,7 @@ from lc_middleware_kit._messages.finish_reasons import is_empty
 from lc_middleware_kit._messages.metadata import kit_metadata
 from lc_middleware_kit._messages.system import merge_system_messages, split_system_messages
 from lc_middleware_kit._messages.thinking import is_stored
+from lc_middleware_kit._messages.trimming import trimmed
 from lc_middleware_kit._models.clients import account_of, model_name
 from lc_middleware_kit._models.providers import (
     Provider,
@@ -45,7 +46,7 @@ def request_for(model: BaseChatModel, request: ModelRequest[Any]) -> ModelReques
     provider = _provider(model, request)
     request = within_tool_limit(request, provider.max_tools)
     given = request.messages
-    instructions, messages = split_system_messages(given, lambda: takes_late_system_messages(model))
+    instructions, messages = split_system_messages(trimmed(given), lambda: takes_late_system_messages(model))
     messages = with_valid_call_ids(list(_readable(messages, model, provider, is_main)), provider.call_id)
     if instructions:
         system = merge_system_messages([*filter(None, [request.system_message]), *instructions])
