@@ -11,10 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from lc_middleware_kit import PIIGuardMiddleware
 from lc_middleware_kit.command import document, pieces, runner
 from lc_middleware_kit.command.cli import main
-from tests.files.samples import FILES, UNREADABLE, VALUES, mail, table, workbook
+from tests.files.samples import FILES, UNREADABLE, VALUES, mail, workbook
 from tests.mail import KEY
 
 SURNAMES = ["山田", "佐藤", "鈴木", "高橋", "伊藤", "渡辺", "中村"]
@@ -74,9 +73,16 @@ def test_clean_text_is_unchanged(kit):
         assert kit("mask", "-", stdin=text.encode()) == (0, text, "")
 
 
-def test_mask_gives_the_guards_placeholders(kit):
-    masked = kit("mask", "--scope", "ticket-1", "a.csv", files={"a.csv": FILES["sjis.csv"]})[1]
-    assert masked == PIIGuardMiddleware(key=KEY).vault("ticket-1").mask(table(mark=","))
+def test_a_value_has_one_placeholder_in_every_file_and_run_under_one_key(kit, monkeypatch):
+    def masked(*lines):
+        return kit("mask", "-", stdin="\n".join(lines).encode())[1].splitlines()
+
+    people = [f"{surname}花子様" for surname in SURNAMES]
+    first = masked(*people)
+    assert masked(*reversed(people)) == first[::-1]
+    assert len(set(first)) == len(people)
+    monkeypatch.delenv("LC_KIT_PII_KEY")
+    assert masked(*people) != first
 
 
 @pytest.mark.parametrize("name", UNREADABLE)

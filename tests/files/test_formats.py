@@ -92,6 +92,10 @@ class TestText:
     def test_another_encoding_can_be_named(self):
         assert "".join(decoded_blocks(BytesIO("Jörg".encode("latin-1")), encoding="latin-1")) == "Jörg"
 
+    def test_a_stray_control_code_is_no_binary_file(self):
+        assert text_of(f"{table()}\0".encode("cp932")) == f"{table()}\0"
+        assert refusal(bytes(range(128))).reason == "unsupported"
+
     def test_limits(self):
         assert "50,000,000 bytes" in str(refusal(bytes(MAX_FILE_BYTES + 1)))
         assert "20,000,000 characters" in str(refusal(b"a" * 20_000_001))

@@ -85,9 +85,7 @@ def _job(options: Namespace) -> Job:
     if options.output_dir is not None and STDIN in paths:
         raise ConfigurationError("standard input is masked to standard output, so leave out --output-dir")
     Keyring(None)  # It refuses a weak key, under the variable's name.
-    return Mask(
-        rules, os.environ.get(KEY_VARIABLE) or secrets.token_hex(32), options.scope, options.output_dir
-    )
+    return Mask(rules, os.environ.get(KEY_VARIABLE) or secrets.token_hex(32), options.output_dir)
 
 
 def _say(message: str) -> None:
@@ -137,7 +135,6 @@ def _parser() -> ArgumentParser:
         _MASK,
     )
     mask.add_argument("--output-dir", type=Path, metavar="DIR", help="write here; no file is overwritten")
-    mask.add_argument("--scope", default="lc-kit", help="give the placeholders of guard.vault(SCOPE)")
     return parser
 
 

@@ -21,6 +21,7 @@ from lc_middleware_kit.masking.masker import Masker, Text
 from lc_middleware_kit.masking.policy import Action, Policy
 from lc_middleware_kit.masking.vault import Vault
 
+_SCOPE = "lc-kit"
 _VALUES_OF_A_TYPE = 20_000
 _HELD_IN_MEMORY = 2_000_000
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -68,9 +69,6 @@ class _Policy(Policy):
 
     def find(self, texts: list[str], label: str | None) -> list[list[Finding]]:
         return [self.findings[text] for text in texts]
-
-    def find_again(self, text: str) -> list[Finding]:
-        return self.findings[text]
 
 
 def check(rules: Rules) -> None:
@@ -139,15 +137,16 @@ class Document:
                 yield Place(found.type, part.place, line + row, found.start - starts[row] + 1, cell)
             line, column = line + len(starts) - 1, len(text) - starts[-1] + 1
 
-    def masked(self, keyring: Keyring, scope: str) -> Iterator[str]:
-        """The file's text, masked. Each piece has a vault of its own, and a value one placeholder in all."""
+    def masked(self, keyring: Keyring) -> Iterator[str]:
+        """The file's text, masked."""
         for index, is_heading, piece in self._again():
             if is_heading and index:
                 yield "\n\n"
             segments = _segments(piece)
             # Of lines that are alike, the one with the most findings speaks for all.
             self._policy.findings = dict(sorted(segments, key=lambda segment: len(segment.findings)))
-            masker = Masker(self._policy, Vault(keyring, scope), "data")
+            # One vault for all would grow. A canonical one gives a value the same code wherever it is.
+            masker = Masker(self._policy, Vault(keyring, _SCOPE, canonical=True), "data")
             masked = masker.mask({Text(text): False for text in self._policy.findings})
             yield "".join(masked[Text(segment.text)] for segment in segments)
             if is_heading and (error := self.parts[index].error):
@@ -164,16 +163,11 @@ class Document:
     def _remember(self, piece: Piece) -> None:
         """Keep the values that get placeholders, as the guard's vault would."""
         text, findings = piece
-        if not (findings := [f for f in findings if len(self._values[f.type]) < _VALUES_OF_A_TYPE]):
-            return
-        self._policy.findings = {text: findings}
-        hits = Masker(self._policy, Vault(self._keyring, ""), "data").hits(text)
-        starts = {hit.start for hit in hits if hit.action == "pseudonymize"}
-        for found in findings:
+        for found in self._policy.unless_well_known(text, None, findings):
             values = self._values[found.type]
-            for start, end in found.parts or [(found.start, found.end)] if found.start in starts else ():
-                if len(values) < _VALUES_OF_A_TYPE and not _SHORT_WORD.fullmatch(text, start, end):
-                    values.add(text[start:end])
+            if len(values) < _VALUES_OF_A_TYPE and self._policy.action(found, typed=False) == "pseudonymize":
+                spellings = (text[start:end] for start, end in [(found.start, found.end), *found.parts])
+                values.update(value for value in spellings if not _SHORT_WORD.fullmatch(value))
 
     def _again(self) -> Iterator[tuple[int, bool, Piece]]:
         self._spool.seek(0)

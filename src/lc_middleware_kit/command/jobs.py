@@ -87,11 +87,10 @@ class Scan(Job):
 @dataclass(frozen=True)
 class Mask(Job):
     key: str = field(repr=False)
-    scope: str
     folder: Path | None
 
     def _write(self, file: File, document: Document, write: Write) -> int:
-        texts = document.masked(Keyring(self.key), self.scope)
+        texts = document.masked(Keyring(self.key))
         if self.folder is None:
             for text in texts:
                 write(text)

@@ -14,7 +14,7 @@ _BLOCK_BYTES = 1 << 16
 _JIS = "iso2022_jp_ext"
 _JIS_STRETCH = re.compile(rf"{JIS_ESCAPE.pattern}[\x1b\r\n -~]*?(?:\x1b\([BJ]|(?![\x1b\r\n -~]))")
 _WINDOWS_JIS = "lc_kit_windows_jis"
-# Control codes that no text holds, and what cp932 makes of the bytes that it does not define.
+# Control codes, and what cp932 makes of the bytes that it does not define.
 _BINARY = re.compile("[\0-\x06\x80\uf8f0-\uf8f3]")
 
 
@@ -38,7 +38,7 @@ def decoded_blocks(stream: IO[bytes], head: bytes = b"", encoding: str | None = 
         except UnicodeDecodeError as error:
             line += error.object.count(b"\n", 0, error.start)
             break
-        if _BINARY.search(text):
+        if len(_BINARY.findall(text)) > len(text) // 100:  # A log may hold a stray one.
             raise _not_text()
         if not block:
             return
