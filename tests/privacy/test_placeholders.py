@@ -1,6 +1,7 @@
 """What placeholders look like, which values share a code, and what a model may do to one."""
 
 import re
+from datetime import date
 
 import phonenumbers
 import pytest
@@ -166,6 +167,12 @@ def test_a_number_after_a_surname_is_not_taken_for_a_given_name():
     assert vault.restore(vault.mask(text)) == text
 
 
+def test_a_script_finds_the_placeholders_of_a_dynamic_prompt():
+    build = {"middleware": [dynamic_prompt(lambda _: "The user is rin@example.com.")]}
+    agent, _ = guarded(lambda sent: " ".join(sent.placeholders("email")), build=build)
+    assert invoke_agent(agent, "taro@example.jp").message == "taro@example.jp rin@example.com"
+
+
 def test_codes_grow_and_never_clash():
     vault = Vault(Keyring(KEY), "test")
     names = [vault.placeholder("person_name", f"name{number}") for number in range(20_000)]
@@ -251,6 +258,15 @@ def test_a_code_that_the_user_wrote_is_never_given_to_a_value(call):
 class Contact(BaseModel):
     last_name: str
     first_name: str
+
+
+class Member(BaseModel):
+    born: date | None
+    as_written: str
+
+
+class Family(BaseModel):
+    members: list[Member]
 
 
 class TestInvented:
@@ -350,6 +366,29 @@ class TestWhatAToolGets:
         assert invoke_agent(agent, CONTACT).structured_response == Contact(
             last_name="田中", first_name="太郎"
         )
+
+    @pytest.mark.parametrize("written", ["1975年4月9日", "1975/4/9", "昭和５０年４月９日", "April 9, 1975"])
+    def test_a_date_field_gets_a_date(self, written):
+        got = []
+
+        @tool
+        def register(members: list[Member]):
+            """Registers a family."""
+            got.extend(members)
+
+        def fill(name):
+            def step(sent):
+                (born,) = sent.placeholders("date_of_birth")
+                return tool_call(name, members=[{"born": born, "as_written": born}])
+
+            return step
+
+        text, members = f"生年月日: {written}", [Member(born=date(1975, 4, 9), as_written=written)]
+        build = {"response_format": ToolStrategy(Family)}
+        agent, _ = guarded([fill("register"), fill("Family")], [register], reveal_to="*", build=build)
+        assert invoke_agent(agent, text).structured_response.members == got == members
+        model = protect(ScriptedChatModel([fill("Family")]), guard=GUARD)
+        assert model.with_structured_output(Family).invoke(text).members == members
 
     def test_values_as_written_or_in_canonical_form(self):
         written = ["０９０（３８４７）２９１５", "東京都港区芝浦三丁目９番１４号", "Taro＠Example.JP"]

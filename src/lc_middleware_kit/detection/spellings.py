@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime
 
 from lc_middleware_kit.detection._folding import Folded
 from lc_middleware_kit.detection._morphemes import readings
@@ -20,7 +20,7 @@ _ERAS = {"明": 1867, "大": 1911, "昭": 1925, "平": 1988, "令": 2018}
 _ERAS |= dict(zip("MTSHR", _ERAS.values(), strict=True))
 _DATE = pattern(
     r"(?:([明大昭平令MTSHR])[治正和成.]? ?([0-9]{1,2}|元)|([0-9]{4}))"
-    r"(?: ?[年/.-] ?([0-9]{1,2}) ?[月/.-] ?([0-9]{1,2}) ?日?|([0-9]{2})([0-9]{2}))(?: 00:00:00)?"
+    r"(?: ?[年/.-] ?([0-9]{1,2}) ?[月/.-] ?([0-9]{1,2}) ?日?|([0-9]{2})([0-9]{2}))(?: 00:00:00|生(?:まれ)?)?"
 )
 _NOT_A_DIGIT = pattern("[^0-9]")
 _SEPARATOR = pattern(r"[\W_]+")
@@ -126,4 +126,8 @@ def _iso_date(text: str) -> str:
         year = _ERAS[era] + int(in_era.replace("元", "1")) if era else int(year)
         with suppress(ValueError):
             return date(year, month, day).isoformat()
+    words = re.sub(r"(?<=[0-9])(?:st|nd|rd|th)\b|[,.]", "", text)
+    for form in ("%B %d %Y", "%b %d %Y", "%d %B %Y", "%d %b %Y") if text.isascii() else ():
+        with suppress(ValueError):
+            return datetime.strptime(words, form).date().isoformat()
     return text

@@ -21,8 +21,8 @@ from lc_middleware_kit._concurrency.io import ASYNC, BLOCKING, IO, iterate_sync,
 from lc_middleware_kit._messages.metadata import Message, add_metadata
 from lc_middleware_kit._middleware.tool_proxy import describe
 from lc_middleware_kit._models.clients import declared_name
+from lc_middleware_kit.privacy.fields import with_iso_dates, with_name_parts
 from lc_middleware_kit.privacy.guard import PIIGuardMiddleware
-from lc_middleware_kit.privacy.name_fields import with_name_parts
 from lc_middleware_kit.privacy.replies import invented_by, masked_output, with_marks
 from lc_middleware_kit.privacy.requests import CORRECTION, with_note
 from lc_middleware_kit.privacy.session import RunState, Session
@@ -185,8 +185,8 @@ class _StructuredOutput(Runnable[LanguageModelInput, Any]):
         self._model = model
         self._class = schema if isinstance(schema, type) and issubclass(schema, BaseModel) else None
         self._includes_raw = options.get("include_raw", False)
-        asked = self._class.model_json_schema() if self._class else schema
-        self._chain = model.wrapped.with_structured_output(asked, **options)
+        self._schema = self._class.model_json_schema() if self._class else schema
+        self._chain = model.wrapped.with_structured_output(self._schema, **options)
 
     def invoke(self, input: LanguageModelInput, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
         return run_sync(self._output(input, config, kwargs, BLOCKING))
@@ -213,7 +213,7 @@ class _StructuredOutput(Runnable[LanguageModelInput, Any]):
         return parsed
 
     def _parsed(self, call: _Call, masked: Any) -> tuple[Any, Exception | None]:
-        real = call.restored_data(masked)
+        real = with_iso_dates(call.restored_data(masked), self._schema, call.session.vault)
         try:
             parsed = self._class.model_validate(real) if self._class and real is not None else real
         except ValidationError as error:  # Its own text quotes the values.

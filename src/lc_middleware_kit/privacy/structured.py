@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 from pydantic import TypeAdapter, ValidationError
 
 from lc_middleware_kit._middleware.tool_proxy import describe
-from lc_middleware_kit.privacy.name_fields import with_name_parts
+from lc_middleware_kit.privacy.fields import with_iso_dates, with_name_parts
 from lc_middleware_kit.privacy.session import Session
 
 
@@ -46,7 +46,7 @@ def revalidated(
         answers = [ToolMessage(text, tool_call_id=call["id"], name=call["name"])] if call else []
         return ModelResponse([reply, *answers], structured)
 
-    real = session.restorer.strings(masked)
+    real = with_iso_dates(session.restorer.strings(masked), spec.json_schema, session.vault)
     try:
         parsed = real if isinstance(spec.schema, dict) else TypeAdapter(spec.schema).validate_python(real)
     except ValidationError as error:

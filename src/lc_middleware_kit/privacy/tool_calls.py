@@ -17,7 +17,7 @@ from lc_middleware_kit._messages.tool_results import is_approved, result_for
 from lc_middleware_kit._middleware.tool_proxy import ToolProxy, argument_problem
 from lc_middleware_kit._placeholders import NAME, STOP
 from lc_middleware_kit.log.events import UNKNOWN_TOOL
-from lc_middleware_kit.privacy.name_fields import with_name_parts
+from lc_middleware_kit.privacy.fields import with_iso_dates, with_name_parts
 from lc_middleware_kit.privacy.rewriter import strings_in
 from lc_middleware_kit.privacy.session import Session
 from lc_middleware_kit.privacy.tool_run import Access, ToolRun
@@ -99,12 +99,13 @@ class GuardedCall:
         restorer = replace(self._session.restorer.reviewed, is_canonical=is_canonical)
         as_text, typed = restorer.strings(args), restorer.data(args)
         # A number or a date goes back as text wherever the schema takes text, and is parsed from that.
-        return {
+        real = {
             name: text
             if text == typed[name] or '"string"' in json.dumps(tool.args.get(name))
             else typed[name]
             for name, text in as_text.items()
         }
+        return dict(with_iso_dates(real, tool, self._session.vault))
 
     def problem(self, tool: BaseTool, args: dict[str, Any]) -> str:
         problem = argument_problem(tool, self.real_args(tool, args))

@@ -44,8 +44,8 @@ class ModelCall:
         return "\n".join(f"{m.content}{getattr(m, 'tool_calls', None) or ''}" for m in self.messages)
 
     def placeholders(self, pii_type: str) -> list[str]:
-        """The placeholders of one type in the history, oldest first, each once."""
-        history = ModelCall([m for m in self.messages if m.type != "system"], self.tools).text
+        """The placeholders of one type in the history, oldest first, then in the system prompt. Each once."""
+        history = ModelCall(sorted(self.messages, key=lambda m: m.type == "system"), self.tools).text
         found = (token.rstrip(STOP) for token in exact_pattern((*PII_TYPES, pii_type)).findall(history))
         return list(dict.fromkeys(token for token in found if type_of(token) == pii_type))
 

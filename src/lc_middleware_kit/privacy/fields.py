@@ -1,9 +1,13 @@
-"""A model cannot see where a hidden name parts, so a field for one part of a name is given that part."""
+"""A model cannot cut a hidden name or reformat a hidden date, so a field is given the form that it needs."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
+from langchain_core.utils.function_calling import convert_to_openai_function
+
 from lc_middleware_kit._placeholders import NAME, placeholder, unspelled
+from lc_middleware_kit.detection.spellings import canonical
 from lc_middleware_kit.masking.names import is_surname_and_given_name
 from lc_middleware_kit.masking.vault import Vault
 from lc_middleware_kit.privacy.rewriter import Rewriter
@@ -29,3 +33,29 @@ def with_name_parts(data: Any, vault: Vault) -> Any:
         return text
 
     return Rewriter(cut).value(data) if NAME in vault.types else data
+
+
+def with_iso_dates(data: Any, schema: Any, vault: Vault) -> Any:
+    """Restored data, with `1975-04-09` for `1975年4月9日` wherever a tool or a schema declares a date."""
+    if "date_of_birth" not in vault.types:
+        return data
+    fields = set(_date_fields(schema if isinstance(schema, dict) else convert_to_openai_function(schema)))
+
+    def standard(text: str, label: str | None) -> str:
+        return canonical("date_of_birth", text) if label and label.rpartition(".")[2] in fields else text
+
+    return Rewriter(standard).value(data) if fields else data
+
+
+def _date_fields(schema: Any, name: str = "") -> Iterator[str]:
+    if isinstance(schema, list):
+        for option in schema:
+            yield from _date_fields(option, name)
+    elif isinstance(schema, dict):
+        if schema.get("format") in ("date", "date-time"):
+            yield name
+        for key, part in schema.items():
+            for field, inner in (
+                part.items() if key == "properties" and isinstance(part, dict) else [(name, part)]
+            ):
+                yield from _date_fields(inner, field)
