@@ -132,6 +132,13 @@ def test_a_record_that_resembles_a_block_is_left():
     assert PIIGuardMiddleware().vault("a").mask(records) == records
 
 
+def test_what_else_a_record_says_of_its_file_is_kept():
+    record = {"id": 7, "filename": "a.csv", "base64": encoded(FILES["sjis.csv"]), "状態": "承認済み"}
+    seen = seen_from_tool(record).text
+    assert_masked(seen)
+    assert seen.startswith('[file: a.csv]\nid: 7\n状態: "承認済み"\n氏名,')
+
+
 def test_the_name_is_masked_and_the_cache_mark_stays():
     mark = {"type": "ephemeral"}
     file = block(FILES["list.pdf"], extras={"filename": "山田花子様_請求書.pdf"}, cache_control=mark)

@@ -25,6 +25,19 @@ _NESTING = MEDIA | {"source", "extras", "metadata"}
 _CONTENT = ("base64", "file_data", "blob", "bytes", "data", "url", "file_url", "image_url")
 _MEDIA_TYPE = ("mime_type", "media_type", "mimeType")
 _NAME = ("filename", "name", "title")
+_FOR_PROVIDERS = frozenset(
+    {
+        "type",
+        "source_type",
+        "format",
+        "detail",
+        "index",
+        "cache_control",
+        "citations",
+        *_CONTENT,
+        *_MEDIA_TYPE,
+    }
+)
 _NO_TEXT = {"image": "an image", "audio": "audio", "video": "a video"}
 
 _DATA_URL = re.compile(r"data:(?P<type>[\w.+-]+/[\w.+-]+|(?=;))(?P<options>(?:;[^;,\s]{1,200}){0,8}),")
@@ -56,11 +69,12 @@ class Reading(NamedTuple):
 
 
 class Attachment(NamedTuple):
-    """A file as it was sent: bytes, Base64 or a data URL."""
+    """A file as it was sent: bytes, Base64 or a data URL. `details` is what else its block says."""
 
     content: bytes | str
     name: str = ""
     media_type: str = ""
+    details: str = ""
 
     def read(self) -> Reading:
         try:
@@ -68,7 +82,8 @@ class Attachment(NamedTuple):
         except UnreadableFileError as error:
             return Reading(error.note, error)
         heading = Part("file", title=self.name).heading if self.name else ""
-        return Reading(heading + joined(parts), None, sum(part.error is not None for part in parts))
+        withheld = sum(part.error is not None for part in parts)
+        return Reading(heading + self.details + joined(parts), None, withheld)
 
     def _parts(self) -> list[Part]:
         content = self.content
@@ -107,16 +122,30 @@ def attachment_in(block: dict[str, Any]) -> Attachment | None:
             elif not isinstance(content, str) or not _is_encoded(fields, key):
                 continue
             kind = next((k for k in _NO_TEXT if k in block or k in str(block.get("type"))), "")
-            return Attachment(content, first(_NAME), first(_MEDIA_TYPE) or kind)
+            name = first(_NAME)
+            return Attachment(content, name, first(_MEDIA_TYPE) or kind, _details(dicts, name))
     return None
+
+
+def _details(dicts: list[dict[str, Any]], name: str) -> str:
+    """Fields such as Anthropic's `context`, or a record's owner, would be lost with the block."""
+    return "".join(
+        f"{key}: {json.dumps(value, ensure_ascii=False, default=str)}\n"
+        for fields in dicts
+        for key, value in fields.items()
+        if key not in _FOR_PROVIDERS and value is not name and value is not None
+        if not any(value is inner for inner in dicts) and not (key == "id" and str(value).startswith("lc_"))
+    )
 
 
 def is_file_block(value: dict[Any, Any]) -> bool:
     """Whether a dict outside a message's content is a block that carries a file all the same."""
     kind = value.get("type")
     is_media = kind in MEDIA if type(kind) is str else len(value) == 1 and not MEDIA.isdisjoint(value)
-    if not is_media or (file := attachment_in(value)) is None:
+    if not (is_media or "base64" in value) or (file := attachment_in(value)) is None:
         return False
+    if not is_media:
+        return bool(file.name or file.media_type)
     # {"type": "document", "data": "..."} may be anyone's record.
     is_declared = "/" in file.media_type or "base64" in value
     return is_declared or isinstance(file.content, bytes) or file.content.startswith("data:")

@@ -84,7 +84,7 @@ class Rewriter:
         if kind is str:
             return self.text(value, label)
         if kind is dict:
-            is_file = self.file and ("type" in value or len(value) == 1) and is_file_block(value)
+            is_file = self.file and is_file_block(value)
             return self._file(value) if is_file else self._mapping(value, parent=label)
         if kind is list:
             return self._each(value, lambda item: self.value(item, label))
