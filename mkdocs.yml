@@ -61,6 +61,7 @@ nav:
       - command.md
   - Guides:
       - guides/examples.md
+      - guides/support-desk.md
       - guides/production.md
       - threat-model.md
       - guides/from-stock.md

@@ -85,12 +85,6 @@ def test_readonly_sqlite(run):
     assert ADDRESS not in sent_to(recipe.model)
 
 
-def test_web_api(run):
-    _, sent, first, second = run("web_api").lines
-    assert (sent, first) == (f"Sent to {ADDRESS}: 承知しました。", "success 送りました。")
-    assert second.startswith("error この承認依頼は")
-
-
 def test_prometheus_metrics(run):
     lines = run("prometheus_metrics").lines
     assert 'lc_kit_events_total{kind="fallback",name="backup",outcome="switched"} 1.0' in lines

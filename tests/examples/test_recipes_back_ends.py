@@ -1,14 +1,11 @@
-"""The recipes' tools and web API against real servers, with input that is not clean."""
+"""The recipes' tools against real servers, with input that is not clean."""
 
 import json
-from uuid import uuid4
 
-import psycopg
 import pytest
-from fastapi.testclient import TestClient
 from langchain.agents import create_agent
 
-from examples.recipes import readonly_sqlite, smtp_mail, web_api
+from examples.recipes import readonly_sqlite, smtp_mail
 from lc_middleware_kit import PIIGuardMiddleware, create_email_agent, invoke_agent, resume_agent
 from lc_middleware_kit.testing import ScriptedChatModel, tool_call
 
@@ -103,47 +100,3 @@ def test_a_placeholder_in_the_statement_is_not_run(shop, spelling):
     model, guard = ScriptedChatModel([inline, lambda sent: sent.last.text]), PIIGuardMiddleware(reveal_to="*")
     agent = create_agent(model, [readonly_sqlite.query_tool(shop)], middleware=[guard])
     assert invoke_agent(agent, "090-1234-5678の注文").message.startswith("Not run: write ?")
-
-
-@pytest.fixture
-def worker(postgres_url, monkeypatch):
-    """Makes a client of a new instance of the API, with a connection pool of its own."""
-    monkeypatch.setenv("DATABASE_URL", postgres_url)
-    monkeypatch.setenv("LC_KIT_PII_KEY", uuid4().hex)
-    web_api.create_tables()
-    return lambda: TestClient(web_api.create_app(), headers={"X-User-Id": "42"})
-
-
-def pause(client):
-    chat = f"/chats/{uuid4()}"
-    (approval,) = client.post(f"{chat}/messages", json={"text": f"{ADDRESS}に返信して"}).json()["approvals"]
-    return chat, f"{chat}/approvals/{approval['id']}"
-
-
-def test_an_approval_outlives_its_worker_and_runs_once(worker, postgres_url, capsys):
-    with worker() as first:
-        chat, answer = pause(first)
-    with worker() as second, worker() as third:
-        assert second.get(f"{chat}/approvals").json()[0]["args"]["to"] == ADDRESS
-        replies = [client.post(answer, json={"decision": "approve"}).json() for client in (second, third)]
-    assert (replies[0]["message"], replies[1]["error"]["code"]) == ("送りました。", "approval_not_pending")
-    assert capsys.readouterr().out == f"Sent to {ADDRESS}: 承知しました。\n"
-    with psycopg.connect(postgres_url) as db:
-        blobs = db.execute("SELECT blob FROM checkpoint_blobs UNION ALL SELECT blob FROM checkpoint_writes")
-        stored = b"".join(blob or b"" for (blob,) in blobs)
-    assert b"@hidden.example" in stored
-    assert ADDRESS.encode() not in stored
-
-
-def test_bad_requests_leave_the_approval_waiting(worker, capsys):
-    with worker() as client:
-        chat, answer = pause(client)
-        stranger = {"X-User-Id": "43"}
-        assert client.get(f"{chat}/approvals", headers=stranger).json() == []
-        assert client.post(answer, json={"decision": "approve"}, headers=stranger).json()["status"] == "error"
-        for body in ({"decision": "yes"}, {"decision": "edit"}, {"decision": "approve", "args": {}}):
-            assert client.post(answer, json=body).status_code == 422
-        for text in ("", " \u3000\n", "あ" * 20_001):
-            assert client.post(f"{chat}/messages", json={"text": text}).status_code == 422
-        assert client.post(answer, json={"decision": "reject"}).json()["message"] == "送信を取りやめました。"
-    assert capsys.readouterr().out == ""

@@ -1,0 +1,1 @@
+"""A shop's support desk as a web service. Start it with `python -m examples.support_desk`."""
