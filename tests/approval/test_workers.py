@@ -1,6 +1,8 @@
 """Several processes on one SQLite file or one PostgreSQL database."""
 
 import json
+import os
+import signal
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -104,3 +106,18 @@ def test_a_killed_worker_causes_no_second_send_and_no_stuck_thread(site):
         assert unknown is None or reply.unknown_outcomes == unknown
         assert pending_approvals(site.agent, paused.thread_id) == []
         assert invoke_agent(site.agent, "ありがとう", paused.thread_id).status == "success"
+
+
+def test_a_frozen_worker_does_not_erase_the_turn_after_it(site):
+    (worker,) = site.workers("sync")
+    paused = invoke_agent(site.agent, "田中さんに返信して")
+    thread = paused.thread_id
+    worker.start(thread=thread, approval=paused.approvals[0].id, die="during the send", signal=signal.SIGSTOP)
+    os.waitpid(worker.process.pid, os.WUNTRACED)
+    try:
+        assert invoke_agent(site.agent, "ありがとう", thread).unknown_outcomes == ["send_email"]
+    finally:
+        worker.process.send_signal(signal.SIGCONT)
+    late = worker.result()
+    assert (late["error"]["code"], late["tools_run"][-1], len(site.sends())) == ("lease_lost", "send_email", 1)
+    assert conversation(site.agent, thread)[-2].text == "ありがとう"

@@ -23,7 +23,7 @@ def serve(database, outbox, call):
 
     def die(moment):
         if job.get("die") == moment:
-            os.kill(os.getpid(), signal.SIGKILL)
+            os.kill(os.getpid(), job.get("signal", signal.SIGKILL))
 
     def send(to, body):
         die("before the send")

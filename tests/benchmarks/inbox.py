@@ -9,7 +9,7 @@ import sys
 from contextlib import AsyncExitStack, ExitStack
 from statistics import median
 from tempfile import TemporaryDirectory
-from time import perf_counter
+from time import perf_counter, process_time
 
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.store.base import PutOp
@@ -57,16 +57,17 @@ def fill(desk):
 
 
 def milliseconds(make_desk, **options):
-    """The median and the least. Each round has a new agent, so no vault is open yet."""
-    times = []
+    """The median on the clock, and of this process's CPU. Each round has a new agent, so no vault is open yet."""
+    times, cpu = [], []
     for _ in range(ROUNDS):
         desk = make_desk()
-        started = perf_counter()
+        started, spent = perf_counter(), process_time()
         page = desk.pending(**options)
         times.append((perf_counter() - started) * 1000)
+        cpu.append((process_time() - spent) * 1000)
         assert len(page) == options.get("limit", 25)
         assert all(approval.args["to"].endswith("@example.jp") for approval in page)
-    return f"{median(times):.0f} ms ({min(times):.0f})", page[-1].cursor
+    return f"{median(times):.0f} ms ({median(cpu):.0f})", page[-1].cursor
 
 
 def measure(kind, runner, resources):

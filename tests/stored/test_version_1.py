@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from langgraph.types import Command
 
-from lc_middleware_kit import conversation, invoke_agent, pending_approvals, resume_agent
+from lc_middleware_kit import approval_history, conversation, invoke_agent, pending_approvals, resume_agent
 from lc_middleware_kit.log import read_events
 from lc_middleware_kit.testing import ScriptedChatModel
 from tests.mail import KEY, Mailbox, assert_calls_are_answered
@@ -49,6 +49,30 @@ def test_a_spent_claim_stays_spent(call, desk):
     assert (desk.sent, reply.unknown_outcomes) == ([], ["send_email"])
 
 
+def test_the_history_has_its_approvals(call, desk):
+    outcomes = {
+        thread: [
+            (entry.tool, entry.decision, entry.outcome)
+            for entry in call(approval_history, desk.agent, thread)
+        ]
+        for thread in ("pending", "spent", "abandoned")
+    }
+    assert outcomes == {
+        "pending": [("send_email", None, "pending")],
+        "spent": [("send_email", "approve", "unknown")],
+        "abandoned": [("send_email", None, "cancelled")],
+    }
+
+
+def test_a_claim_that_pruning_deleted_does_not_run_again(call, desk, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "old.sqlite")) as connection, connection:
+        for table in ("checkpoints", "writes"):
+            connection.execute(f"DELETE FROM {table} WHERE checkpoint_ns = 'lc_kit_ledger_v1'")
+    state = call(desk.agent.get_state, {"configurable": {"thread_id": "spent"}})
+    reply = call(resume_agent, desk.agent, "approve", "spent", approval_id=state.interrupts[0].id)
+    assert (desk.sent, reply.unknown_outcomes) == ([], ["send_email"])
+
+
 def test_a_summary_and_the_limits_go_on(call, desk):
     assert call(invoke_agent, desk.agent, "ありがとう", "summary").status == "success"
     assert "要約" in desk.model.calls[0].text
@@ -62,6 +86,7 @@ def test_a_call_that_a_message_cancelled_stays_cancelled(call, desk):
     assert call(invoke_agent, desk.agent, "次", "abandoned").status == "success"
     assert_calls_are_answered(desk.model)
     assert "Not run" in desk.model.calls[0].text
+    assert "Not run" in call(conversation, desk.agent, "abandoned")[2].text
     assert desk.sent == []
 
 
