@@ -175,6 +175,7 @@ SETTINGS = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:.*gemini-2.5-flash")
 @pytest.mark.parametrize(("main", "other"), list(permutations(CLIENTS, 2)))
 def test_settings_are_translated_or_dropped(server, main, other):
     settings = Override(model_settings=SETTINGS[main], tool_choice="transfer")
@@ -183,6 +184,13 @@ def test_settings_are_translated_or_dropped(server, main, other):
     assert invoke_agent(agent, "こんにちは").message == "はい"
     assert [request.provider for request in server.requests] == [main, other]
     assert re.search(r'okens": 321', server.requests[1].text)
+
+
+def test_a_model_that_cannot_reason_gets_no_reasoning_items(server):
+    server.script = [pay(1), Fault(503), "済みました"]
+    agent = Bank(server.model("responses"), server.model("responses", model="gpt-4o"), max_retries=0).agent
+    assert invoke_agent(agent, "振り込んで").message == "済みました"
+    assert ["考え中" in request.text for request in server.requests] == [False, True, False]
 
 
 def test_bedrocks_cache_points_go_no_further(server):

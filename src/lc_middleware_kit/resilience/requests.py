@@ -14,13 +14,14 @@ from lc_middleware_kit._messages.call_ids import with_valid_call_ids
 from lc_middleware_kit._messages.finish_reasons import is_empty
 from lc_middleware_kit._messages.metadata import kit_metadata
 from lc_middleware_kit._messages.system import merge_system_messages, split_system_messages
-from lc_middleware_kit._messages.thinking import is_stored
+from lc_middleware_kit._messages.thinking import is_stored, is_thinking
 from lc_middleware_kit._messages.trimming import trimmed
 from lc_middleware_kit._models.clients import account_of, model_name
 from lc_middleware_kit._models.providers import (
     Provider,
     client_kind,
     profile_of,
+    provider_named,
     provider_of,
     takes_late_system_messages,
 )
@@ -70,8 +71,10 @@ def _for_fallback(request: ModelRequest[Any], model: BaseChatModel) -> ModelRequ
     if main.api == other.api if main.api else client_kind(model) == client_kind(request.model):
         return request.override(model_settings=_within_abilities(settings, model))
     common = _within_abilities({_SAME_SETTING.get(key, key): value for key, value in settings.items()}, model)
+    if not (tools := [tool for tool in request.tools if not _is_built_in(tool)]):
+        common = {key: value for key, value in common.items() if key not in ("parallel_tool_calls", "strict")}
     return request.override(
-        tools=[tool for tool in request.tools if not _is_built_in(tool)],
+        tools=tools,
         tool_choice=_common_tool_choice(request.tool_choice),
         model_settings={other.settings[key]: value for key, value in common.items() if key in other.settings},
         system_message=request.system_message and _without_cache_points(request.system_message),
@@ -117,7 +120,7 @@ def _is_built_in(tool: object) -> bool:
 def _readable(
     messages: list[AnyMessage], model: BaseChatModel, provider: Provider, is_main: bool
 ) -> Iterator[AnyMessage]:
-    """The history without empty replies, halves of emoji, and what only another provider can read."""
+    """The history without empty replies, halves of emoji, and what only another model can read."""
     account = None
     for message in messages:
         if (content := well_formed_data(message.content)) is not message.content:
@@ -125,11 +128,15 @@ def _readable(
         if message.type != "ai":
             yield message
             continue
+        if message.tool_calls and (calls := well_formed_data(message.tool_calls)) is not message.tool_calls:
+            message = message.model_copy(update={"tool_calls": calls})
         if is_stored(message):
-            # Replies from before they were labelled are taken to be the main model's.
+            # A reply with no label is taken to be the main model's.
             account = account or account_of(model)
             is_native = kit_metadata(message).get("account", is_main and account) == account
-            is_native = is_native and provider.api != "chat_completions"
+            is_native = (
+                is_native and provider.api != "chat_completions" and _can_read_thinking(model, message)
+            )
         else:
             is_native = isinstance(message.content, str) or _is_from(model, provider, message)
         if not is_native or message.invalid_tool_calls:
@@ -138,13 +145,20 @@ def _readable(
             yield message
 
 
+def _can_read_thinking(model: BaseChatModel, reply: AIMessage) -> bool:
+    return profile_of(model).get("reasoning_output") is not False or not any(map(is_thinking, reply.content))
+
+
 def _is_from(model: BaseChatModel, provider: Provider, reply: AIMessage) -> bool:
     about = reply.response_metadata
     # `google_genai` is the provider of `chat-google-generative-ai`, and so on.
     author = (about.get("model_provider") or "").partition("_")[0]
-    if provider.name is None:
-        return author in client_kind(model) or about.get("model_name") == model_name(model)
-    return author in client_kind(model)
+    if label := kit_metadata(reply).get("provider"):
+        is_same_api = provider_named(label).api == provider_named(provider.name).api
+        return is_same_api or client_kind(model).startswith(author)
+    return author in client_kind(model) or (
+        provider.name is None and about.get("model_name") == model_name(model)
+    )
 
 
 def _plain(reply: AIMessage) -> AIMessage:
