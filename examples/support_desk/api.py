@@ -19,7 +19,7 @@ async def lifespan(app: FastAPI):
         yield {"agent": await build_agent(database, *models_from_environment())}
 
 
-app = FastAPI(title="Support desk", lifespan=lifespan)
+app = FastAPI(title="Support desk", lifespan=lifespan, docs_url=None, redoc_url=None)
 app.include_router(customers.router)
 app.include_router(reviewers.router)
 

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, Header, Request
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import BaseModel, StringConstraints
 
-from lc_middleware_kit import aconversation, apending_approvals, astream_agent
+from lc_middleware_kit import StreamEvent, aconversation, apending_approvals, astream_agent
 
 router = APIRouter(tags=["customers"])
 
@@ -22,6 +22,14 @@ SHOWN = {
     "unknown_outcomes": True,
     "truncated": True,
 }
+
+
+def for_customer(event: StreamEvent) -> str:
+    if not (response := event.response):
+        return event.model_dump_json(exclude={"kind"}, exclude_defaults=True)
+    if response.status == "pending_approval":
+        response.message = "返金のご依頼を承りました。担当者の確認をお待ちください。"
+    return response.model_dump_json(include=SHOWN)
 
 
 # --8<-- [start:api]
@@ -42,11 +50,7 @@ async def say(request: Request, thread: Thread, message: Message) -> AsyncIterat
     # Closing the stream frees the thread at once when the client hangs up.
     async with aclosing(astream_agent(request.state.agent, message.text, thread)) as events:
         async for event in events:
-            if event.response:
-                data = event.response.model_dump(mode="json", include=SHOWN)
-            else:
-                data = event.model_dump(exclude={"kind"}, exclude_defaults=True)
-            yield ServerSentEvent(event=event.kind, data=data)
+            yield ServerSentEvent(event=event.kind, raw_data=for_customer(event))
             # --8<-- [end:api]
 
 

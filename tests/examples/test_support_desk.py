@@ -183,7 +183,9 @@ def test_a_reply_streams_with_real_values(chat):
 
 
 def test_a_customer_reaches_only_their_own_data(desk, chat):
-    chat.ask_for_refund()
+    response = chat.say("A-1002を18000円返金して")
+    assert "担当者の確認" in response["message"]
+    assert "refusal_reasons" not in response
     other = Chat(desk, "c2", chat.id)
     assert other.read() == {"messages": [], "approvals": []}
     assert other.say("高橋美咲さんへの贈り物はどうなりましたか")["message"] == stand_ins.UNKNOWN
