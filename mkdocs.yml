@@ -37,6 +37,7 @@ validation: { anchors: warn, omitted_files: warn, unrecognized_links: warn }
 
 nav:
   - Quickstart: index.md
+  - tutorial.md
   - Demo app: demo.md
   - Scenarios:
       - scenarios/email.md
@@ -74,6 +75,9 @@ nav:
       - benchmarks/outage.md
       - benchmarks/ranking.md
       - benchmarks/real-model.md
+  - 日本語:
+      - ja/tutorial.md
+      - ja/guard.md
   - Reference:
       - api.md
       - architecture.md

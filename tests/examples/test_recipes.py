@@ -32,6 +32,12 @@ def sent_to(model):
     return "\n".join(sent.text for sent in model.calls)
 
 
+def test_privacy_guard(run):
+    recipe = run("privacy_guard")
+    assert recipe.result["messages"][-1].text == f"{ADDRESS} を登録しました"
+    assert ADDRESS not in sent_to(recipe.model)
+
+
 def test_add_one_middleware(run):
     recipe = run("add_one_middleware")
     assert recipe.lines[-1] == f"The user sees: {ADDRESS}のご注文は発送済みです。"
