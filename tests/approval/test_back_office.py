@@ -253,6 +253,34 @@ def test_a_server_that_the_provider_calls_must_be_listed(call, server):
     )
 
 
+def test_a_subagents_approval_is_listed_answered_and_cancelled(call):
+    inner = Desk(call, False)
+
+    @tool
+    def delegate(task: str) -> str:
+        """Hands a task to the refund desk."""
+        return inner.agent.invoke({"messages": [task]})["messages"][-1].text
+
+    def manager(sent):
+        is_task = sent.last.type == "human" and "円" in sent.last.text
+        return tool_call("delegate", task=sent.last.text) if is_task else sent.last.text
+
+    desk = Desk(call)
+    desk.agent = create_agent(
+        ScriptedChatModel(manager),
+        [delegate],
+        middleware=[ApprovalMiddleware(read_only=["delegate"], on_new_message="keep")],
+        checkpointer=InMemorySaver(),
+        store=desk.agent.store,
+    )
+    first = desk.ask("1円返して", "t")
+    assert desk.pending() == [first]
+    assert desk.answer(first, reviewer="staff-7").message == "結果: 1円を返金しました"
+    second = desk.ask("2円返して", "t")
+    assert desk.say("やめます", "t").cancelled_approvals == [second]
+    assert (inner.paid, desk.outcomes("t"), desk.pending()) == ([1], ["success", "cancelled"], [])
+
+
 def test_an_answer_to_nothing_is_not_a_success(call):
     desk = Desk(call)
     thread = desk.say("こんにちは").thread_id

@@ -119,5 +119,9 @@ def test_a_frozen_worker_does_not_erase_the_turn_after_it(site):
     finally:
         worker.process.send_signal(signal.SIGCONT)
     late = worker.result()
-    assert (late["error"]["code"], late["tools_run"][-1], len(site.sends())) == ("lease_lost", "send_email", 1)
+    assert (late["error"]["code"], late["tools_run"][-1], len(site.sends())) == (
+        "lease_lost",
+        "send_email",
+        1,
+    )
     assert conversation(site.agent, thread)[-2].text == "ありがとう"

@@ -57,7 +57,7 @@ def fill(desk):
 
 
 def milliseconds(make_desk, **options):
-    """The median on the clock, and of this process's CPU. Each round has a new agent, so no vault is open yet."""
+    """Medians, on the clock and of CPU. Each round has a new agent, so no vault is open yet."""
     times, cpu = [], []
     for _ in range(ROUNDS):
         desk = make_desk()

@@ -245,7 +245,7 @@ def test_an_answer_without_the_turns_context_does_not_use_up_the_approval(call, 
     desk = Desk(call)
     approval = desk.ask(thread="t", context={"shop": 1})
     if way == "controller":
-        assert desk.answer(approval).error.code == "context_missing"
+        assert {desk.answer(approval, d).error.code for d in ("approve", "reject")} == {"context_missing"}
     else:
         answer = Command(resume={approval.id: {"type": "approve"}})
         (again,) = call(desk.agent.invoke, answer, {"configurable": {"thread_id": "t"}})["__interrupt__"]

@@ -54,14 +54,15 @@ class Inbox:
     io: IO
 
     async def add(self, listing: Listing) -> None:
-        await self._write([PutOp(listing.namespace, "waits", {"waits": True}, index=False)])
+        await self._write([_put(listing)])
+
+    async def mend(self, listings: Sequence[Listing]) -> None:
+        """Add listings that should be there already. If that fails, the next reader does it."""
+        await self._tidy([_put(listing) for listing in listings])
 
     async def discard(self, listings: Sequence[Listing]) -> None:
         """Remove listings. If that fails, the next reader does it."""
-        try:
-            await self._write([PutOp(listing.namespace, "waits", None) for listing in listings])
-        except Exception as error:
-            logging.getLogger("lc_middleware_kit").warning("The inbox was not tidied: %s", error_kind(error))
+        await self._tidy([PutOp(listing.namespace, "waits", None) for listing in listings])
 
     async def listings(self, after: tuple[str, ...], expected: int) -> AsyncGenerator[Listing, None]:
         """The listings past an order and an id, oldest first. About `expected` of them will be read."""
@@ -86,6 +87,16 @@ class Inbox:
         listed = self.io.call(store.list_namespaces, store.alist_namespaces, prefix=(_ROOT,), limit=limit)
         return sorted(await listed)
 
+    async def _tidy(self, writes: list[PutOp]) -> None:
+        try:
+            await self._write(writes)
+        except Exception as error:
+            logging.getLogger("lc_middleware_kit").warning("The inbox was not tidied: %s", error_kind(error))
+
     async def _write(self, writes: list[PutOp]) -> None:
         if self.store is not None and writes:
             await self.io.call(self.store.batch, self.store.abatch, writes)
+
+
+def _put(listing: Listing) -> PutOp:
+    return PutOp(listing.namespace, "waits", {"waits": True}, index=False)

@@ -234,7 +234,7 @@ class ApprovalMiddleware(ModelMiddleware, ToolMiddleware):
             await _ask(record, "Resume with {approval id: answer}." if is_unaddressed else "")
         if problem := decision_problem(given, record.asked["allowed"], record.tool, request.tool):
             await _ask(record, problem)
-        if record.lacks_context(given, request.runtime.context):
+        if record.lacks_context(request.runtime.context):
             await _ask(record, NO_CONTEXT)
         return dict(given)
 

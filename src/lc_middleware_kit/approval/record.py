@@ -212,8 +212,9 @@ class Record:
             return "expired" if self.has_expired else "waiting"
         return _NOT_RUN.get(claim["decision"]["type"]) or self.end.get("outcome", "unknown")
 
-    def lacks_context(self, decision: Decision, context: object) -> bool:
-        return self.asked.get("has_context", False) and context is None and decision["type"] != "reject"
+    def lacks_context(self, context: object) -> bool:
+        """A rejection needs it too: the turn goes on, and the redraft's tool may read it."""
+        return self.asked.get("has_context", False) and context is None
 
     def question(self, problem: str = "") -> Interrupt[Any]:
         return question(self.id, self.asked["call"], self.asked["allowed"], problem)

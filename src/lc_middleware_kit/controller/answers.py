@@ -106,7 +106,7 @@ class Answer:
         tool = tools_of(thread.agent).get(record.tool)
         if problem := decision_problem(self.decision, record.asked["allowed"], record.tool, tool):
             raise InvalidAnswerError(problem)
-        if not record.decision and record.lacks_context(self.decision, context):
+        if record.lacks_context(context):
             raise ContextMissingError(NO_CONTEXT)
         unsent = ("reviewer",) if self.decision["type"] == "reject" else ("reviewer", "message")
         notes = {key: await thread.mask_note(self.decision[key]) for key in unsent if key in self.decision}

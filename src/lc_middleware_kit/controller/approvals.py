@@ -56,8 +56,8 @@ async def of_thread(thread: Thread) -> list[Approval]:
     await thread.read_records(questions)
     await thread.open()  # Last, so that the vault is no older than what it restores.
     found = waiting(thread, questions)
-    for approval in found:  # It may be older than the store.
-        await thread.records.inbox.add(thread.records[approval.id].listing)
+    # They may be older than the store.
+    await thread.records.inbox.mend([thread.records[approval.id].listing for approval in found])
     return found
 
 
@@ -80,6 +80,7 @@ async def inbox(agent: Agent, limit: int | None, after: str | None, io: IO) -> l
             if listing.owner not in owners:
                 continue
             thread = Thread.of(agent, listing.thread_id, None, io)
+            agent = thread.agent  # Protected once, and not for each thread.
             await thread.records.read()
             record = thread.records[listing.approval_id]
             if record.id not in thread.records or not record.is_open:
@@ -126,7 +127,8 @@ def _entry(thread: Thread, record: Record, is_pending: bool) -> ApprovalRecord:
     if outcome == "waiting":  # An approved tool may wait on an interrupt of its own.
         outcome = "pending" if is_pending or decision else "cancelled"
     is_answered = record.decided_as not in (CANCEL, EXPIRE) and not asked.get("is_lost")
-    said = {"args": record.args, "reviewer": decision.get("reviewer"), "reason": decision.get("message")}
+    notes = {"reviewer": decision.get("reviewer"), "reason": decision.get("message")}
+    said = {"args": record.args} | {key: None if note is None else str(note) for key, note in notes.items()}
     return ApprovalRecord(
         id=record.id,
         thread_id=thread.id,

@@ -17,6 +17,7 @@ from lc_middleware_kit.approval.decisions import is_question
 from lc_middleware_kit.approval.edits import text_of
 from lc_middleware_kit.approval.ids import action_id
 from lc_middleware_kit.controller.approvals import as_approval, waiting
+from lc_middleware_kit.controller.errors import ApprovalExpiredError, ApprovalNotPendingError
 from lc_middleware_kit.controller.failures import error_fields, failure_fields
 from lc_middleware_kit.controller.notices import Language, notice
 from lc_middleware_kit.controller.response import AgentResponse, Pause
@@ -80,7 +81,8 @@ class Outcome:
             # The approval layer logs the crashes of actions, and lets none through.
             tools = dict.fromkeys(tool for tool in self.running_tools if not thread.is_gated(tool))
             fields.update(failure_fields(self.error, language, thread.id, " or ".join(tools)))
-            if fields["message"] == notice("error", language) and self._has_acted(thread):
+            is_refusal = isinstance(self.error, ApprovalNotPendingError | ApprovalExpiredError)
+            if fields["status"] == "error" and not is_refusal and self._has_acted(thread):
                 fields["message"] = notice("failed_after_acting", language)  # Not "try again".
         elif self.is_paused:
             status = "pending_approval" if any(map(is_question, self.interrupts)) else "interrupted"
