@@ -72,8 +72,8 @@ class PIIGuardMiddleware(ModelMiddleware, ToolMiddleware):
         recognizers: Your own types.
         trusted_hosts: Hosts whose URLs may be given values, such as `crm.example.com` or `*.example.com`.
         apply_to_output: Also remove values that the model writes by itself.
-        unscannable: `block` refuses images and PDFs in input and withholds them from tool results.
-            `allow` lets them through.
+        unscannable: `block` refuses images, and files with no readable text, in input, and withholds them
+            from tool results. `allow` lets them through.
         key: The secret that seals the vault, of 32 characters or more, or a list with the newest first.
             The default is the `LC_KIT_PII_KEY` variable, or else a random key, for in-memory threads only.
         log: Where `pii` events go.
