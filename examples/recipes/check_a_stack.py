@@ -13,7 +13,6 @@ from lc_middleware_kit.testing import ScriptedChatModel
 
 backup = ScriptedChatModel(["予備のモデルです。"])
 
-# --8<-- [start:stacks]
 stock = [
     ModelCallLimitMiddleware(run_limit=5),
     ToolCallLimitMiddleware(run_limit=10),
@@ -29,4 +28,3 @@ kit = [
 
 print("Stock:", check_stack(stock))
 print("Kit:", check_stack(kit))
-# --8<-- [end:stacks]

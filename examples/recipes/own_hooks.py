@@ -7,7 +7,6 @@ from langchain.tools import tool
 from lc_middleware_kit.testing import ScriptedChatModel, tool_call
 
 
-# --8<-- [start:hooks]
 class Narrator(AgentMiddleware):
     def before_agent(self, state, runtime):
         print("before_agent")
@@ -28,7 +27,6 @@ class Narrator(AgentMiddleware):
 
     def after_agent(self, state, runtime):
         print("after_agent")
-        # --8<-- [end:hooks]
 
 
 @tool
