@@ -7,15 +7,25 @@ theme:
   features: [content.code.copy, navigation.sections, navigation.footer, toc.integrate]
   palette: { primary: teal }
 
+hooks: [docs/hooks.py]
+exclude_docs: |
+  hooks.py
+  __pycache__/
+
 plugins:
-  - search
+  - search:
+      lang: [en, ja]
+      separator: '[\s\-,:;!?=()\[\]{}"/、。，．・：「」（）？！]+|\.(?!\d)'
   - mkdocstrings:
       handlers:
         python:
           paths: [src]
           options:
             show_source: false
-            show_root_toc_entry: false
+            heading_level: 3
+            show_root_heading: true
+            show_root_full_path: false
+            signature_crossrefs: true
             show_bases: false
             merge_init_into_class: true
             separate_signature: true
@@ -24,14 +34,11 @@ plugins:
 
 markdown_extensions:
   - admonition
+  - attr_list
   - toc: { permalink: true }
   - pymdownx.highlight
   - pymdownx.snippets: { check_paths: true, dedent_subsections: true }
-  - pymdownx.superfences:
-      custom_fences:
-        - name: mermaid
-          class: mermaid
-          format: !!python/name:pymdownx.superfences.fence_code_format
+  - pymdownx.superfences
 
 validation: { anchors: warn, omitted_files: warn, unrecognized_links: warn }
 
@@ -64,6 +71,7 @@ nav:
       - guides/examples.md
       - guides/support-desk.md
       - guides/production.md
+      - providers.md
       - threat-model.md
       - guides/from-stock.md
       - guides/testing.md
@@ -72,6 +80,9 @@ nav:
   - Benchmarks:
       - benchmarks/overhead.md
       - benchmarks/detection.md
+      - benchmarks/tasks.md
+      - benchmarks/files.md
+      - benchmarks/inbox.md
       - benchmarks/outage.md
       - benchmarks/ranking.md
       - benchmarks/real-model.md
