@@ -2,9 +2,11 @@
 
 import base64
 import html
-import re
 
 import mmdr
+
+# With the default layout, the labels of arrows overlap the boxes.
+STYLE = '%%{init: {"theme": "neutral", "look": "classic", "layout": "dagre"}}%%\n'
 
 
 def on_config(config):
@@ -14,10 +16,10 @@ def on_config(config):
 
 
 def diagram(source, *args, **options):
-    svg = base64.b64encode(mmdr.render(source).svg().encode()).decode()
+    svg = base64.b64encode(mmdr.render(STYLE + source).svg().encode()).decode()
     return f'<p><img class="diagram" alt="{html.escape(source)}" src="data:image/svg+xml;base64,{svg}"></p>'
 
 
 def on_post_page(output, page, config):
     """Without its language, a browser may draw a Japanese page with Chinese forms of the kanji."""
-    return re.sub('<html lang="en"', '<html lang="ja"', output) if page.url.startswith("ja/") else output
+    return output.replace('<html lang="en"', '<html lang="ja"', 1) if page.url.startswith("ja/") else output
