@@ -1,22 +1,26 @@
-"""The detection benchmark's accuracy table."""
+"""The detection benchmark's accuracy tables."""
 
 from lc_middleware_kit.detection import PII_TYPES, scan
-from tests.benchmarks.detection_inputs import PEER_TYPES
+from tests.benchmarks.detection_inputs import IMPERSONAL, PEER_TYPES
 from tests.detection.marks import score
 
-CORE = ("phone_number", "my_number", "email", "credit_card")
+TYPES = {
+    "all": PII_TYPES,
+    "names": ("person_name",),
+    "addresses": ("address",),
+    "phone, My Number, e-mail, card": ("phone_number", "my_number", "email", "credit_card"),
+}
 # The set, the types that count, and the figures to print.
 ROWS = [
-    ("business", PII_TYPES, ("precision", "recall")),
-    ("business", CORE, ("precision", "recall")),
-    ("unseen_business", PII_TYPES, ("precision", "recall")),
-    ("unseen_business", CORE, ("precision", "recall")),
-    ("names_wiki", ("person_name",), ("f1",)),
-    ("unseen_web", ("person_name",), ("f1",)),
-    ("addr_hard", ("address",), ("recall",)),
-    ("addr_schools", ("address",), ("recall",)),
-    ("addr_offices", ("address",), ("recall",)),
-    ("neg_dialog", PII_TYPES, ("flagged",)),
+    *[("unseen", types, ("precision", "recall")) for types in TYPES],
+    ("unseen, in English", "names", ("precision", "recall")),
+    ("business", "all", ("precision", "recall")),
+    ("names_wiki", "names", ("f1",)),
+    ("names_web", "names", ("f1",)),
+    ("addr_hard", "addresses", ("recall",)),
+    ("addr_schools", "addresses", ("recall",)),
+    ("addr_offices", "addresses", ("recall",)),
+    ("neg_dialog", "all", ("flagged",)),
 ]
 
 
@@ -26,10 +30,20 @@ def in_our_types(peer):
 
 def print_accuracy(sets, peers):
     finders = {"kit": scan} | {name: in_our_types(peer) for name, peer in peers.items()}
-    print(f"\n| Set | Spans | Figure | {' | '.join(finders)} |\n|{'---|' * (3 + len(finders))}")
+    print(f"\n| Set | Types | Spans | Figure | {' | '.join(finders)} |\n|{'---|' * (4 + len(finders))}")
     for name, types, figures in ROWS:
         if records := sets.get(name):
-            scores = [score(records, find, types) for find in finders.values()]
+            scores = [score(records, find, TYPES[types]) for find in finders.values()]
             cells = [", ".join(f"{getattr(result, figure):.3f}" for figure in figures) for result in scores]
-            title = f"{name}, four core types" if types is CORE else name
-            print(f"| {title} | {scores[0].spans} | {', '.join(figures)} | {' | '.join(cells)} |", flush=True)
+            row = [name, types, str(scores[0].spans), ", ".join(figures), *cells]
+            print(f"| {' | '.join(row)} |", flush=True)
+
+
+def print_false_findings(sets):
+    """These sets mark nothing, so every finding counts as false, even a true one."""
+    print("\n| Set | Characters | Findings per 100,000 | Of those, names |\n|---|---|---|---|")
+    for name in filter(sets.get, IMPERSONAL):
+        size = sum(len(text) for text, _ in sets[name])
+        types = [found.type for text, _ in sets[name] for found in scan(text)]
+        rates = [f"{count / size * 1e5:.1f}" for count in (len(types), types.count("person_name"))]
+        print(f"| {name} | {size:,} | {' | '.join(rates)} |", flush=True)

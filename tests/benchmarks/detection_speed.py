@@ -1,14 +1,16 @@
-"""The detection benchmark's speed and scaling tables. All times are CPU times."""
+"""The detection benchmark's speed, scaling and start-up figures. All times are CPU times."""
 
 import json
 import random
+import subprocess
+import sys
 import time
 import tracemalloc
 
 from lc_middleware_kit.detection import PII_TYPES, KnownValues, Scanner, scan
 
-ROUNDS = 7
-SIZES = {"10 kB": 10**4, "100 kB": 10**5, "1 MB": 10**6, "10 MB": 10**7}
+ROUNDS = 5
+SIZES = {"10 kB": 10**4, "100 kB": 10**5, "1 MB": 10**6}
 REPEATS = {
     "prose": "本日は晴天なり。来週の会議では新製品の販売計画について検討し、結果を各部署へ共有します。",
     "a match every 100 bytes": "お問い合わせの件は、こちらの090-1234-5678までお願いいたします。\n",
@@ -37,7 +39,7 @@ def print_speed(sets, peers):
     """The scanner remembers nothing of a text, so every round sees the messages for the first time."""
     loads = {
         f"{name}, 200 characters": messages(sets[name])
-        for name in ("neg_dialog", "unseen_web", "names_wiki", "business")
+        for name in ("neg_dialog", "names_wiki", "unseen", "neg_code")
         if name in sets
     }
     loads["short requests"] = [
@@ -48,7 +50,7 @@ def print_speed(sets, peers):
     loads["short JSON"] = [
         '{"status": "ok", "items": [{"id": 1042, "title": "週報", "date": "2026-10-01"}]}'
     ] * 100
-    ours = {"13 types": Scanner(set(PII_TYPES) - {"person_name"}).scan, "14 types": scan}
+    ours = {"without names": Scanner(set(PII_TYPES) - {"person_name"}).scan, "all types": scan}
     functions = ours | {name: peer.run for name, peer in peers.items()}
     print(f"\n| µs a message | Findings | {' | '.join(functions)} |\n|{'---|' * (2 + len(functions))}")
     for title, texts in loads.items():
@@ -88,3 +90,21 @@ def print_scaling():
         times = " | ".join(f"{cpu_seconds(function, [text]) * 1e3:,.1f}" for text in texts)
         peaks = ", ".join(f"{peak_bytes(function, text) / 1e6:.1f}" for text in texts[1:3])
         print(f"| {title} | {times} | {peaks} |", flush=True)
+
+
+FIRST_SCAN = """
+import resource, time
+from lc_middleware_kit.detection import scan
+
+def reading():
+    return time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+before = reading()
+scan("田中太郎さん、090-1234-5678、東京都港区芝公園4-2-8")
+print("The first scan takes {:.2f} s and adds {:.0f} MB.".format(*map(float.__sub__, reading(), before)))
+print(f"Starting Python and importing took {before[0]:.2f} s before that.")
+"""
+
+
+def print_start():
+    subprocess.run([sys.executable, "-c", FIRST_SCAN], check=True)

@@ -1,4 +1,4 @@
-"""Floors under the scores on the model-labelled sets that the rules were developed on."""
+"""Floors under the scores on the model-labelled sets that were used in development."""
 
 import pytest
 

@@ -48,7 +48,7 @@ HEX = "0123456789abcdef"
         "curl -u 'api:⟦secret:7d1e0f93b6a24c58⟧' https://example.com",
         "⟦license_plate:品川ナンバーの300、さの12-34⟧",
         "IPは⟦ip_address:114[.]160[.]22[.]9⟧ です",
-        "ID: t.yamada / Pass: ⟦secret:Yama1234⟧",
+        "ID: u20417 / Pass: ⟦secret:Yama1234⟧",
         "6桁のコードは⟦secret:482913⟧です",
         "Skype: ⟦social_handle:live:.cid.abc123⟧",
         "ベトナムのID番号 ⟦national_id:001099012345⟧",

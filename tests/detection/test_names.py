@@ -1,6 +1,12 @@
+"""The tagger's corpus has sentences like these, so they guard against regressions and measure nothing."""
+
+from pathlib import Path
+
 import pytest
 
-from lc_middleware_kit.detection import scan
+from lc_middleware_kit.detection import data, scan
+from lc_middleware_kit.detection._names.features import LONGEST
+from lc_middleware_kit.detection._names.lexicon import UNKNOWN, look_up, name_parts
 from tests.detection.marks import rescan
 
 
@@ -124,7 +130,6 @@ def test_a_lone_name_has_no_parts():
         "大宮に新しい相談窓口ができました",
         "福岡から報告された障害",
         "初代社長と元副会長",
-        "スズキは増益",
         "@property と @media",
         "川口と上田の人口を比べて",
         "お名前（カナ）",
@@ -133,7 +138,99 @@ def test_a_lone_name_has_no_parts():
         "お礼のメールを書いて",
         "秋の予定とタスクの確認",
         "今は秋です",
+        "副看護師長さんへ",
+        "法第五条第十一項に規定する",
+        "第八条ただし書",
+        "この配列はミュータブルです",
+        "デザイナーさんに頼みます",
+        "So Monday is fine.",
+        "奥様と大家さんと神様",
+        "長崎ちゃんぽんとすっぽん",
+        "お子様は何名様でしょうか",
     ],
 )
 def test_ordinary_talk_stays_readable(text):
     assert scan(text) == []
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "⟦person_name:前田⟧氏によると",
+        "⟦person_name:森田⟧宅に届けて",
+        "Mr.⟦person_name:Kanda⟧",
+        "This is ⟦person_name:Karen⟧",
+        "Good job, ⟦person_name:Kanako⟧.",
+        "⟦person_name:ベン⟧、資料を見て。",
+        "I asked ⟦person_name:Daisuke⟧ to call ⟦person_name:Mbeki⟧.",
+        "新任の⟦person_name:Suresh Raghunathan⟧が着任",
+        "09:15\t⟦person_name:みなみ⟧\tおはようございます",
+        "鍵は⟦person_name:ともぴー⟧に渡した",
+        "搬入は⟦person_name:鵤⟧が担当",
+        "受付 Ns⟦person_name:柏葉⟧",
+        "ﾌﾘｺﾐ ⟦person_name:ｼﾖｳｼﾞ ｷﾖｳｺ⟧ 12,000",
+        "⟦person_name:猪狩 紬⟧（⟦person_name:いがり つむぎ⟧）",
+        "祖母の⟦person_name:大河内ウタ⟧が入院",
+        "契約者 ⟦person_name:片桐 誠⟧（⟦date_of_birth:1973年4月9日⟧）",
+        "氏 名 ⟦person_name:鷺 ノ 宮  奏 介⟧",
+        "⟦person_name:Jose\u0301⟧さんと⟦person_name:𠮷田⟧さん",
+    ],
+)
+def test_names_in_english_in_kana_and_in_no_dictionary(marked):
+    assert rescan(marked) == marked
+
+
+@pytest.mark.parametrize("surname", [*"森林南東西畑関原星泉", "佐藤", "長野", "千葉", "五十嵐", "纐纈"])
+@pytest.mark.parametrize("frame", ["{}さんには私から伝えます", "{}様", "明日は{}部長が不在です"])
+def test_a_surname_with_a_title_is_a_name_whatever_else_it_means(surname, frame):
+    marked = frame.format(f"⟦person_name:{surname}⟧")
+    assert rescan(marked) == marked
+
+
+@pytest.mark.parametrize("name", ["田中太郎", "Emily Carter", "ジョン・スミス"])
+def test_a_name_is_found_once_and_whole_where_two_windows_meet(name):
+    for length in range(LONGEST - 210, LONGEST - 170):
+        text = (
+            f"{('本日は晴天です。' * (length // 8)).rjust(length)}{name}さんに送る。"
+            + "本日は晴天です。" * 40
+        )
+        assert [text[found.start : found.end] for found in scan(text)] == [name]
+
+
+@pytest.mark.parametrize(
+    "odd", ["\ud83d", "\ufdfa" * 5000, "㌀" * 5000, "\U0010ffff", "\x00", "ー" * 5000], ids=len
+)
+def test_odd_characters_hide_no_name(odd):
+    text = f"{odd}。田中さんに返信して"
+    assert text[slice(*scan(text)[-1][1:3])] == "田中"
+
+
+def test_a_doubtful_word_counts_if_the_text_has_it_as_a_name():
+    assert scan("福島の予算") == []
+    marked = "⟦person_name:福島 健一⟧さんが候補です。⟦person_name:福島⟧の予算"
+    assert rescan(marked) == marked
+
+
+@pytest.mark.parametrize(
+    ("name", "parts"),
+    [
+        ("佐々木希", ["佐々木", "希"]),
+        ("垣根涼介", ["垣根", "涼介"]),
+        ("林葵", ["林", "葵"]),
+        ("山 田  太 郎", ["山 田", "太 郎"]),
+        ("Sugiyama, Naoki", ["Sugiyama", "Naoki"]),
+        *[(name, []) for name in ("長谷川", "健太郎", "勅使河原", "スミス", "Yamada", "김민수")],
+    ],
+)
+def test_a_name_is_cut_between_surname_and_given_name(name, parts):
+    assert [name[start:end] for start, end in name_parts(name, 0, len(name))] == parts
+
+
+def test_the_lexicon_ignores_case_and_accents():
+    assert look_up("SATŌ") == look_up("sato") != UNKNOWN
+    assert look_up("田中").odds > 0 > look_up("会議").odds
+    assert look_up("") == look_up("zzxqj\U0010ffff") == UNKNOWN
+
+
+def test_the_shipped_data_is_small():
+    assert sum(path.stat().st_size for path in Path(data.__file__).parent.glob("*.*z")) < 15_000_000

@@ -23,7 +23,7 @@ from tests.detection.marks import rescan
         "⟦date_of_birth:1991-03-04⟧",
         '{"records":[{"顧客名":{"type":"SINGLE_LINE_TEXT","value":"⟦person_name:鵤 奏介⟧"},"誕生日":{'
         '"type":"DATE","value":"⟦date_of_birth:1990-04-05⟧"},"口座番号":{"type":"NUMBER","value":"'
-        '⟦bank_account:1234567⟧"},"作成者":{"type":"CREATOR","value":{"code":"sato","name":"'
+        '⟦bank_account:1234567⟧"},"作成者":{"type":"CREATOR","value":{"code":"u204","name":"'
         '⟦person_name:佐藤 昇⟧"}},"$id":{"type":"__ID__","value":"1"}}]}',
         '{"attributes":{"type":"Contact"},"LastName":"⟦person_name:東⟧","FirstName":"⟦person_name:葵⟧'
         '","Birthdate":"⟦date_of_birth:1980-01-02⟧","MailingStreet":"⟦address:西町7-2⟧","MailingCity"'

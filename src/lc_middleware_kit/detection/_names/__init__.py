@@ -1,106 +1,65 @@
-"""Find person names: weigh what the lexicon knows of each word against the words around it."""
+"""Find person names in running text, with a trained tagger."""
 
 from collections.abc import Iterator
 
-from lc_middleware_kit.detection._finding import Finding
-from lc_middleware_kit.detection._names.cues import Candidate, clause_weight
-from lc_middleware_kit.detection._names.hiragana import hiragana_names
-from lc_middleware_kit.detection._names.kanji import KANJI_RUN, kanji_names
-from lc_middleware_kit.detection._names.katakana import KATAKANA_RUN, katakana_names
-from lc_middleware_kit.detection._names.latin import capitalized_names, lower_case_names
-from lc_middleware_kit.detection._names.lexicon import UNKNOWN, Lexicon, lexicon, name_parts
-from lc_middleware_kit.detection._pattern import HIRAGANA, KANJI, pattern
+import numpy as np
 
-_RUN = pattern(rf"[{KANJI}ァ-ヺ](?:(?<![ァ-ヺ]){KANJI_RUN}|(?<=[ァ-ヺ]){KATAKANA_RUN})")
-# Before these, a word deserves a look even if it is seldom a name.
-_CUE = pattern(rf" ?(?:さ[んま]|くん|ちゃん|と[申い言]|です)| [{KANJI}]")
-_LIST_JOINT = pattern(
-    rf"(?:\([^()\n]{{1,8}}\))?(、?および|及び|, | and |[、・とや,/→&])"
-    rf"(?:(?<=、)[{KANJI}ァ-ー]{{1,5}}[はが:])?"
-)
-_INITIALS = pattern(r"(?<![A-Za-z])(?:[A-Z][.・])+\Z")
-_ENDS_AN_ITEM = pattern(r"[とはが]|\W|\Z")
-_DOUBTFUL = -8
-_SPACED_OUT = pattern(
-    rf" (?<=(?<![{KANJI}])[{KANJI}] )(?<![氏名義] )(?!義 )[{KANJI}]"
-    rf"(?: {{1,2}}(?![様殿])[{KANJI}](?![{KANJI}{HIRAGANA}])){{1,4}}"
-)
+from lc_middleware_kit.detection._finding import Finding, Span
+from lc_middleware_kit.detection._names.features import LONGEST, Units
+from lc_middleware_kit.detection._names.lexicon import name_parts
+from lc_middleware_kit.detection._names.network import BEGINS, INSIDE, OUTSIDE, tagger
+from lc_middleware_kit.detection._names.titled import titled_names
+from lc_middleware_kit.detection._pattern import pattern
+
+_SURE = 0.45  # a name is at least this likely somewhere
+_POSSIBLE = 0.2  # and runs on for as long as it is this likely
+_CONTEXT = 64  # characters that are read on each side of a stretch
+_LETTER = pattern(r"[^\W\d_]")
+# A name has a letter at each end, and stays within one line and one field.
+_WORDS = pattern(r"[^\W\d_](?:[^\n\r\t;|\"、。:()\ufffc]*[^\W\d_])?[\u0300-\u036f]*")
 
 
-def find_names(text: str) -> Iterator[Finding]:
-    words = lexicon()
-    candidates = [*_in_runs(text, words), *hiragana_names(text, words), *lower_case_names(text, words)]
-    if text != text.lower():
-        candidates += capitalized_names(text, words)
-    if " " in text:
-        candidates += spaced_out_names(text, words)
-    names = [name for name in candidates if name.score > 0]
-    if doubtful := [name for name in candidates if _DOUBTFUL < name.score <= 0]:
-        names += _backed_up(text, names, doubtful, words)
-    # Of equal spans the later one wins, and the lexicon cuts a name better than a field does.
-    for _, start, end, parts in reversed(names):
-        initials = text.endswith((".", "・"), 0, start) and _INITIALS.search(text, max(0, start - 6), start)
-        if initials:
-            start, parts = initials.start(), ((initials.start(), start - 1), *(parts or [(start, end)]))
-        yield Finding("person_name", start, end, parts)
+def find_names(text: str) -> list[Finding]:
+    """Find the likely names, and the doubtful ones that are part of a likely one elsewhere in the text."""
+    candidates = {start: (chance, end) for chance, (start, end) in _candidates(text)}
+    for start, end, title_end in titled_names(text):
+        if start not in candidates or candidates[start][1] <= title_end:
+            candidates[start] = (1, end)
+    found = [
+        (chance, Finding("person_name", start, end, name_parts(text, start, end)))
+        for start, (chance, end) in sorted(candidates.items())
+    ]
+    pieces = {
+        text[start:end]
+        for chance, name in found
+        if chance >= _SURE
+        for start, end in [(name.start, name.end), *name.parts]
+    }
+    return [name for _, name in found if text[name.start : name.end] in pieces]
 
 
-def spaced_out_names(text: str, words: Lexicon) -> Iterator[Candidate]:
-    """Forms and scans justify a name with a space after each character: 山 田 太 郎."""
-    for match in _SPACED_OUT.finditer(text):
-        letters = [match.start() - 1, *(at for at in range(*match.span()) if text[at] != " ")]
-        word = "".join(text[at] for at in letters)
-        halves = name_parts(word, 0, len(word))
-        if len(halves) == 2 and words.entries.get(word[: halves[0][1]], UNKNOWN).surname < 11:
-            parts = tuple((letters[start], letters[end - 1] + 1) for start, end in halves)
-            yield Candidate(1, letters[0], match.end(), parts)
-
-
-def _in_runs(text: str, words: Lexicon) -> Iterator[Candidate]:
-    look_up = words.entries.get
+def _candidates(text: str) -> Iterator[tuple[float, Span]]:
+    """Tag the text in overlapping windows, and skip what has no letter."""
     position = 0
-    for stop, resume in ((len(text), 0),):
-        for run in _RUN.finditer(text, position, stop):
-            word = run[0]
-            entry = look_up(word, UNKNOWN)
-            if entry.odds < -8:
-                continue
-            start, end = run.span()
-            if "ァ" <= word < "ー":
-                read = katakana_names
-            elif entry.odds >= -3 or entry.surname <= 8 or _CUE.match(text, end):
-                read = kanji_names
-            else:
-                continue
-            for candidate in read(text, max(start, position), end, words):
-                yield candidate
-                if candidate.score > 0:
-                    position = candidate.end  # a given name after a space is read already
-        position = max(position, resume)
+    while letter := _LETTER.search(text, position):
+        start, position = letter.start(), letter.start() + LONGEST - 3 * _CONTEXT
+        offset = max(0, start - _CONTEXT)
+        for chance, first, last in _spans(tagger().read(text[offset : offset + LONGEST])):
+            for name in _WORDS.finditer(text, offset + first, offset + last):
+                if start <= name.start() < position:
+                    yield chance, name.span()
 
 
-def _backed_up(
-    text: str, names: list[Candidate], doubtful: list[Candidate], words: Lexicon
-) -> Iterator[Candidate]:
-    """Accept a doubtful word that is part of a name elsewhere, is listed beside one, or acts like one."""
-    pieces = {text[start:end] for name in names for start, end in name.parts or [(name.start, name.end)]}
-    starts = {name.start for name in names}
-    followers = {start for name in names for start in _next_item(text, name.end)}
-    for candidate in doubtful:
-        score, start, end, _ = candidate
-        word, follower = text[start:end], _next_item(text, end)
-        # 西 and 星 are frequent surnames, but far more frequent words.
-        is_listed = (start in followers or not starts.isdisjoint(follower)) and (
-            score > -4 or (len(word) == 1 and _ENDS_AN_ITEM.match(text, end))
-        )
-        if is_listed or (
-            score > -5 and (word in pieces or score + clause_weight(text, start, end, words) > 0)
-        ):
-            followers.update(follower)
-            yield candidate
-
-
-def _next_item(text: str, end: int) -> tuple[int, ...]:
-    """Where a list's next item may begin: after the joint, or after its heading as in 「、契約は大原」."""
-    joint = _LIST_JOINT.match(text, end)
-    return (joint.end(1), joint.end()) if joint else ()
+def _spans(units: Units) -> Iterator[tuple[float, int, int]]:
+    chances = tagger().tag(units)
+    places = (chances[:, OUTSIDE] < 1 - _POSSIBLE).nonzero()[0]
+    if not len(places):
+        return
+    chances = chances[places]
+    begins = chances[:, BEGINS] > chances[:, INSIDE]
+    begins[0] = True
+    begins[1:] |= places[1:] - places[:-1] > 1
+    firsts = begins.nonzero()[0]
+    peaks = np.maximum.reduceat(1 - chances[:, OUTSIDE], firsts)
+    ends = np.maximum.reduceat(units.ends[places], firsts)
+    yield from zip(peaks.tolist(), units.starts[places[firsts]].tolist(), ends.tolist(), strict=True)
