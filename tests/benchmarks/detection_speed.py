@@ -10,7 +10,7 @@ import tracemalloc
 from lc_middleware_kit.detection import PII_TYPES, KnownValues, Scanner, scan
 
 ROUNDS = 5
-SIZES = {"10 kB": 10**4, "100 kB": 10**5, "1 MB": 10**6}
+SIZES = {"10 kB": 10**4, "100 kB": 10**5}
 REPEATS = {
     "prose": "本日は晴天なり。来週の会議では新製品の販売計画について検討し、結果を各部署へ共有します。",
     "a match every 100 bytes": "お問い合わせの件は、こちらの090-1234-5678までお願いいたします。\n",
@@ -83,13 +83,12 @@ def print_scaling():
         known.add(f"090-{numbers.randrange(10**4):04}-5678", "phone_number")
     rows = [(title, unit, scan) for title, unit in REPEATS.items()]
     rows.append(("KnownValues, 10,000 values", REPEATS["a match every 100 bytes"], known.find))
-    print(f"\n| ms | {' | '.join(SIZES)} | Peak MB at 100 kB, 1 MB |\n|{'---|' * (2 + len(SIZES))}")
+    print(f"\n| ms | {' | '.join(SIZES)} | Peak MB at 100 kB |\n|{'---|' * (2 + len(SIZES))}")
     for title, unit, function in rows:
         texts = ["氏名,電話,金額\n" + unit * (size // len(unit.encode())) for size in SIZES.values()]
         function(texts[0])
         times = " | ".join(f"{cpu_seconds(function, [text]) * 1e3:,.1f}" for text in texts)
-        peaks = ", ".join(f"{peak_bytes(function, text) / 1e6:.1f}" for text in texts[1:3])
-        print(f"| {title} | {times} | {peaks} |", flush=True)
+        print(f"| {title} | {times} | {peak_bytes(function, texts[-1]) / 1e6:.1f} |", flush=True)
 
 
 FIRST_SCAN = """
