@@ -7,6 +7,7 @@ from uuid import UUID
 
 from fastapi import APIRouter, Depends, Header, Request
 from fastapi.sse import EventSourceResponse, ServerSentEvent
+from langchain.messages import AnyMessage
 from pydantic import BaseModel, StringConstraints
 
 from lc_middleware_kit import StreamEvent, aconversation, apending_approvals, astream_agent
@@ -54,11 +55,17 @@ async def say(request: Request, thread: Thread, message: Message) -> AsyncIterat
             # --8<-- [end:api]
 
 
+def is_shown(message: AnyMessage) -> bool:
+    if message.type == "tool":  # After a hang-up, a refund's result is the only sign that it was made.
+        return (message.name, message.status) == ("refund", "success")
+    return bool(message.text)
+
+
 @router.get("/chats/{chat}")
 async def read(request: Request, thread: Thread):
     """What was said and what waits, for a client that reloads or that waits for a reviewer."""
     messages = await aconversation(request.state.agent, thread)
     return {
-        "messages": [{"role": m.type, "text": m.text} for m in messages if m.type != "tool" and m.text],
+        "messages": [{"role": m.type, "text": m.text} for m in messages if is_shown(m)],
         "approvals": await apending_approvals(request.state.agent, thread),
     }

@@ -33,6 +33,8 @@ def clerk(sent: ModelCall):
 
 
 def report(result: ToolMessage) -> str:
+    if "waits for a reviewer" in result.text:
+        return "同じご依頼を、担当者が確認しています。"
     if result.status == "error":
         return "申し訳ありません。このご依頼はお受けできませんでした。"
     if result.name == "refund":

@@ -10,6 +10,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from http.client import HTTPConnection
 from pathlib import Path
 from uuid import uuid4
 
@@ -19,10 +20,12 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from examples.support_desk import stand_ins
-from examples.support_desk.agent import build_agent
+from examples.support_desk.agent import build_agent, models_from_environment
 from examples.support_desk.database import sqlite
 from examples.support_desk.shop import Shop
 from lc_middleware_kit import ainvoke_agent
+from lc_middleware_kit.testing import tool_call
+from tests.provider_server import Fault, ProviderServer
 from tests.savers import create_database
 
 ROOT = Path(__file__).parents[2]
@@ -221,6 +224,12 @@ def test_a_large_refund_waits_while_the_customer_talks_and_runs_once(desk, chat)
     assert (record["decision"], record["reviewer"], record["outcome"]) == ("approve", "r1", "success")
 
 
+def test_asking_again_opens_no_second_approval(desk, chat):
+    approval = chat.ask_for_refund()
+    assert "担当者が確認しています" in chat.say("A-1002を18,000円返金して")["message"]
+    assert desk.inbox() == [approval]
+
+
 def test_the_inbox_pages_and_takes_edits_and_rejections(desk, chat):
     other = Chat(desk, "c2")
     first, second = chat.ask_for_refund(), other.ask_for_refund("A-2002を12000円返金して")
@@ -240,15 +249,16 @@ def test_a_refund_that_the_shop_refuses_is_on_record_as_an_error(desk, chat):
 def test_a_hang_up_in_a_reply_keeps_the_message_and_frees_the_thread(chat):
     chat.hang_up("注文を見せて", at="text")
     assert chat.say("送料はいくらですか")["message"].startswith("送料は全国一律")
-    assert [message["text"] for message in chat.read()["messages"][:2]] == [
-        "注文を見せて",
-        "送料はいくらですか",
-    ]
+    said = [message["text"] for message in chat.read()["messages"] if message["role"] == "human"]
+    assert said == ["注文を見せて", "送料はいくらですか"]
 
 
 def test_a_hang_up_in_a_refund_lets_it_finish_once(desk, chat):
     runs = desk.count(kind="tool_call", name="refund")
     chat.hang_up("A-1001を2400円返金して", at="tool_start")
+    until(
+        lambda: {"role": "tool", "text": "A-1001の代金から2,400円を返金しました。"} in chat.read()["messages"]
+    )
     after = chat.say("注文を見せて")
     assert "A-1001 湯のみ 2,400円（返金 2,400円）" in after["message"]
     assert (after["unknown_outcomes"], desk.count(kind="tool_call", name="refund")) == ([], runs + 1)
@@ -257,10 +267,11 @@ def test_a_hang_up_in_a_refund_lets_it_finish_once(desk, chat):
 def test_a_reviewer_who_hangs_up_has_still_answered(desk, chat):
     approval = chat.ask_for_refund()
     path = "/threads/{thread_id}/approvals/{id}".format(**approval)
-    with pytest.raises(httpx.ReadTimeout):
-        desk.http.post(
-            path, json={"decision": "approve"}, headers=REVIEWER, timeout=httpx.Timeout(60, read=0.3)
+    with closing(HTTPConnection("127.0.0.1", desk.port)) as connection:
+        connection.request(
+            "POST", path, '{"decision": "approve"}', REVIEWER | {"Content-Type": "application/json"}
         )
+        until(lambda: desk.history(chat)[0]["decision"])
     until(lambda: desk.history(chat)[0]["outcome"] == "success")
     assert (desk.answer(approval).status_code, desk.refunds()) == (409, {"A-1002": 18000})
 
@@ -321,8 +332,21 @@ def test_an_approval_outlives_a_restart(desk, chat):
     )
 
 
-def test_neither_the_model_nor_the_embedder_gets_personal_data(tmp_path, monkeypatch):
+@pytest.fixture
+def ask(tmp_path, monkeypatch):
+    """Puts questions to the desk's agent in this process, where its models can be watched."""
     monkeypatch.setenv("LC_KIT_PII_KEY", uuid4().hex)
+
+    async def ask(models, *questions):
+        async with sqlite(str(tmp_path / "desk.sqlite")) as database:
+            await Shop(database.query).setup()
+            agent = await build_agent(database, *models)
+            return [(await ainvoke_agent(agent, text, "c1:1")).message for text in questions]
+
+    return lambda *arguments: asyncio.run(ask(*arguments))
+
+
+def test_neither_the_model_nor_the_embedder_gets_personal_data(ask):
     model, embedded = stand_ins.scripted("main", stand_ins.clerk), []
 
     class Recording(stand_ins.WordEmbeddings):
@@ -330,13 +354,23 @@ def test_neither_the_model_nor_the_embedder_gets_personal_data(tmp_path, monkeyp
             embedded.append(text)
             return super().embed_query(text)
 
-    async def ask(*questions):
-        async with sqlite(str(tmp_path / "desk.sqlite")) as database:
-            await Shop(database.query).setup()
-            agent = await build_agent(database, model, stand_ins.scripted("spare", []), Recording())
-            return [(await ainvoke_agent(agent, text, "c1:1")).message for text in questions]
-
-    first, second, orders = asyncio.run(ask("鈴木健一さんの件は？", "高橋美咲さんの件は？", "注文を見せて"))
+    models = model, stand_ins.scripted("spare", []), Recording()
+    first, second, orders = ask(models, "鈴木健一さんの件は？", "高橋美咲さんの件は？", "注文を見せて")
     assert ("在庫切れ" in first, "のし付き" in second, "芝浦3-9-14" in orders) == (True, True, True)
     sent = "\n".join([*embedded, *(call.text for call in model.calls)])
     assert [value for value in VALUES if value in sent] == []
+
+
+def test_variables_name_real_models(ask, monkeypatch):
+    def providers(request):
+        if request.provider == "anthropic":
+            return Fault(401)
+        return "3件あります。" if "南部鉄瓶" in request.text else tool_call("list_orders")
+
+    with ProviderServer(providers) as server:
+        names = {"DESK_MODEL": "anthropic:claude-sonnet-4-6", "DESK_FALLBACK_MODEL": "openai:gpt-4o-mini"}
+        for name, value in (server.env | names | {"DESK_EMBEDDINGS": ""}).items():
+            monkeypatch.setenv(name, value)
+        assert ask(models_from_environment(), "田中太郎です。注文を見せて") == ["3件あります。"]
+    assert (server.requests[0].provider, server.rejections) == ("anthropic", [])
+    assert [value for value in VALUES for request in server.requests if value in request.text] == []
