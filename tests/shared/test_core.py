@@ -6,9 +6,11 @@ import pytest
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
 import lc_middleware_kit
+from lc_middleware_kit import ConfigurationError, create_resilient_agent, invoke_agent
 from lc_middleware_kit._concurrency.io import ASYNC, BLOCKING, iterate_sync, run_sync
 from lc_middleware_kit._messages.open_calls import close_open_calls
 from lc_middleware_kit._messages.thinking import drop_thinking
+from lc_middleware_kit.testing import ScriptedChatModel
 
 PUBLIC = """
     AgentResponse Approval ApprovalMiddleware ApprovalRecord
@@ -80,3 +82,11 @@ def test_an_open_call_is_answered_in_place_even_if_its_id_is_used_again():
 def test_dropping_thinking_leaves_no_empty_message():
     thinking, text = {"type": "thinking", "thinking": "…"}, {"type": "text", "text": "はい"}
     assert drop_thinking([AIMessage([thinking]), AIMessage([thinking, text])]) == [AIMessage([text])]
+
+
+def test_a_private_name_that_moves_breaks_only_its_feature(monkeypatch):
+    monkeypatch.delattr("langchain.agents.middleware.model_fallback._sanitize_request_for_fallback")
+    down, spare = ScriptedChatModel(lambda _: ConnectionError()), ScriptedChatModel(lambda _: "はい")
+    assert invoke_agent(create_resilient_agent(spare, []), "やあ").message == "はい"
+    with pytest.raises(ConfigurationError, match=r"A fallback model needs .* langchain 1\..* langgraph 1\."):
+        invoke_agent(create_resilient_agent(down, [], fallback_models=[spare]), "やあ")
