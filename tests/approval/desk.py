@@ -51,7 +51,7 @@ class Desk:
             [refund],
             checkpointer=saver,
             store=InMemoryStore() if store is None else store,
-            pii_key=KEY,
+            pii_key=options.pop("pii_key", KEY),
             reveal_to=reveal_to,
             log=self.log,
             middleware=[ApprovalMiddleware(clock=self.clock), *layers],

@@ -5,13 +5,16 @@ from datetime import timedelta
 
 import pytest
 from langchain.agents import create_agent
+from langchain.agents.middleware import ToolCallLimitMiddleware, wrap_tool_call
 from langchain.tools import tool
+from langchain_core.messages import ToolMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command, interrupt
 
 from lc_middleware_kit import (
     ApprovalMiddleware,
     ConfigurationError,
+    LimitsMiddleware,
     LoggingToolSelectorMiddleware,
     PIIGuardMiddleware,
     ResilienceMiddleware,
@@ -22,6 +25,7 @@ from lc_middleware_kit import (
 )
 from lc_middleware_kit.testing import LeakCheck, ScriptedChatModel, tool_call
 from tests.approval.desk import ADDRESS, Desk, clerk
+from tests.conftest import Caller
 from tests.mail import assert_calls_are_answered
 
 
@@ -87,8 +91,24 @@ class TestWhen:
         call(desk.agent.invoke, None, next(step for step in steps if step.next == ("tools",)).config)
         assert (desk.paid, reply.unknown_outcomes) == ([100], ["refund"])
 
+    def test_a_repeat_of_an_unknown_outcome_is_asked(self, call):
+        desk = Desk(call, when={"refund": is_large})
+        assert desk.say("1円と1円返して").tools_run == ["refund", "refund"]
+        desk.during_refund = lambda: 1 / 0
+        thread = desk.say("100円返して").thread_id
+        assert (desk.say("100円返して", thread).status, desk.paid) == ("pending_approval", [1, 1, 100])
+
 
 class TestKept:
+    @pytest.mark.parametrize(
+        "limit", [ToolCallLimitMiddleware(thread_limit=1), LimitsMiddleware(model_calls=1)]
+    )
+    def test_a_late_answer_is_not_stopped_by_a_limit_that_is_spent(self, call, limit):
+        desk = Desk(call, on_new_message="keep", layers=[limit])
+        approval = desk.ask()
+        desk.say("まだですか", approval.thread_id)
+        assert (desk.answer(approval).status, desk.paid) == ("success", [500])
+
     @pytest.mark.parametrize("way", ["controller", "direct"])
     def test_the_customer_goes_on_talking_and_the_result_joins_later(self, call, saver, way):
         desk = Desk(call, saver, on_new_message="keep")
@@ -279,6 +299,28 @@ def test_a_subagents_approval_is_listed_answered_and_cancelled(call):
     second = desk.ask("2円返して", "t")
     assert desk.say("やめます", "t").cancelled_approvals == [second]
     assert (inner.paid, desk.outcomes("t"), desk.pending()) == ([1], ["success", "cancelled"], [])
+
+
+@wrap_tool_call
+def deny_two(request, handler):
+    if request.tool_call["args"]["yen"] == 2:
+        return ToolMessage("No.", name="refund", tool_call_id=request.tool_call["id"], status="error")
+    return handler(request)
+
+
+@pytest.mark.parametrize("layer", [ToolCallLimitMiddleware(run_limit=1), deny_two])
+def test_a_call_that_another_layer_stopped_did_not_run(layer):
+    desk = Desk(Caller(None), layers=[layer])
+    paused = desk.say("1円と2円返して")
+    assert (paused.tools_run, paused.refused_tools) == ([], ["refund"])
+    assert desk.answer(paused.approvals[0]).tools_run == ["refund"]
+
+
+def test_a_refused_message_lists_what_still_waits(call):
+    desk = Desk(call)
+    approval = desk.ask(f"{ADDRESS} 宛に500円返して")
+    blocked = desk.say("090-3847-2915に電話して", approval.thread_id)
+    assert (blocked.status, blocked.approvals) == ("pii_blocked", [approval])
 
 
 def test_an_answer_to_nothing_is_not_a_success(call):

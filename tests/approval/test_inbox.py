@@ -115,6 +115,15 @@ def test_agents_that_share_a_store_keep_their_own_inboxes(call):
     assert [desk.pending() for desk in desks] == [[approval] for approval in asked]
 
 
+def test_a_thread_under_another_key_is_flagged_and_shows_no_placeholder(call):
+    old = Desk(call, pii_key="an earlier key, which this worker does not have")
+    approval = old.ask(f"{ADDRESS} 宛に500円返して")
+    desk = Desk(call, old.agent.checkpointer, old.agent.store)
+    assert [(a.id, a.problem, a.args) for a in desk.pending()] == [(approval.id, "wrong_key", {})]
+    refused = desk.answer(approval)
+    assert (refused.error.code, refused.approvals) == ("wrong_key", [])
+
+
 def test_misuse_names_its_cause(call):
     with pytest.raises(ConfigurationError, match="store="):
         call(pending_approvals, Mailbox().agent())

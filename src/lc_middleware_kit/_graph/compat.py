@@ -171,3 +171,15 @@ def uses_responses_api(model: Any, request: Mapping[str, Any]) -> bool:
     """Whether OpenAI's client would send a request with these settings and tools to the Responses API."""
     decide = getattr(model, "_use_responses_api", None)
     return bool(decide and decide({**model.model_kwargs, **request}))
+
+
+@needed_for("A kept approval")
+def node_before_tools(agent: Agent) -> str:
+    """The node that sends an agent's calls to its tools: the model, or the last hook after it."""
+    return {name: node for node, edges in agent.builder.branches.items() for name in edges}["model_to_tools"]
+
+
+@needed_for("A redraft")
+def node_after_tools(agent: Agent) -> str:
+    """The node that follows an agent's tools: the model, or the first hook before it."""
+    return next(iter((agent.builder.branches["tools"]["tools_to_model"].ends or {}).values()), "model")

@@ -63,9 +63,3 @@ def use_config(config: RunnableConfig | None) -> Iterator[None]:
         yield
     finally:
         var_child_runnable_config.reset(token)
-
-
-def model_step(agent: Agent) -> str:
-    """The node that follows an agent's tools: the model, or the first hook before it."""
-    (branch,) = agent.builder.branches["tools"].values()
-    return next(iter((branch.ends or {}).values()), "model")

@@ -194,10 +194,13 @@ class ApprovalMiddleware(ModelMiddleware, ToolMiddleware):
             else "there is no such tool"
         ):
             return result_for(call, "invalid", f"Not run: {problem}")
-        for twin in records:  # A model that is asked "any news?" tends to call again.
-            if twin.is_kept and twin.is_open and (twin.tool, twin.args) == (call["name"], call["args"]):
+        twins = [twin for twin in records if (twin.tool, twin.args) == (call["name"], call["args"])]
+        for twin in twins:  # A model that is asked "any news?" tends to call again.
+            if twin.is_kept and twin.is_open:
                 return twin.report(call)
-        if await needs_a_person(self._when.get(call["name"]), request, io):
+        step = asked["order"].rpartition("-")[0]  # A twin in the same reply may simply be running.
+        may_repeat = any(t.outcome == "unknown" and not t.asked["order"].startswith(step) for t in twins)
+        if may_repeat or await needs_a_person(self._when.get(call["name"]), request, io):
             self.log.record(request, "approval", call["name"], "requested")
         else:
             asked["allowed"] = []

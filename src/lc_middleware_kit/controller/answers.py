@@ -6,6 +6,7 @@ from typing import Any
 from langchain_core.messages import AnyMessage
 from langgraph.types import Command, StateSnapshot
 
+from lc_middleware_kit._graph.compat import node_before_tools
 from lc_middleware_kit._graph.config import tools_of
 from lc_middleware_kit._messages.turns import turn_start
 from lc_middleware_kit._text import well_formed
@@ -146,7 +147,8 @@ async def _call_again(thread: Thread, record: Record, snapshot: StateSnapshot) -
     if any(not (keeps and item.id in calls) for item in snapshot.interrupts):
         raise ThreadBusyError("The thread is paused on another question, which this answer would cancel.")
     closed = await thread.close_last_step(snapshot)
-    await thread.update({"messages": [*closed, call_again(record)]}, "model")
+    # The hooks after the model passed this call once, and a limit among them would count it twice.
+    await thread.update({"messages": [*closed, call_again(record)]}, node_before_tools(thread.agent))
 
 
 def _is_of_this_turn(record: Record, snapshot: StateSnapshot) -> bool:

@@ -1,6 +1,5 @@
 """Approvals as a reviewer sees them: those that wait on a thread, those of every thread, and past ones."""
 
-import logging
 from collections.abc import Sequence
 from contextlib import aclosing
 from datetime import UTC, datetime
@@ -52,10 +51,7 @@ def as_approval(thread: Thread, record: Record, question: Interrupt[Any] | None 
 
 
 async def of_thread(thread: Thread) -> list[Approval]:
-    questions = list((await stored_questions(thread.records.ledger)).values())
-    await thread.read_records(questions)
-    await thread.open()  # Last, so that the vault is no older than what it restores.
-    found = waiting(thread, questions)
+    found = waiting(thread, await thread.read_waiting())
     # They may be older than the store.
     await thread.records.inbox.mend([thread.records[approval.id].listing for approval in found])
     return found
@@ -99,8 +95,11 @@ async def _if_waiting(thread: Thread, record: Record) -> Approval | None:
         return None  # Its run is about to pause, or never did.
     try:
         await thread.open()
-    except VaultKeyError:  # One thread must not take the inbox down.
-        logging.getLogger("lc_middleware_kit").warning("The keys do not open thread %s.", thread.id)
+    except (
+        VaultKeyError
+    ) as error:  # One thread must not take the inbox down, or pass placeholders off as real.
+        unread = {"args": {}, "allowed_decisions": [], "problem": error.code}
+        return as_approval(thread, record, question).model_copy(update=unread)
     return as_approval(thread, record, question)
 
 

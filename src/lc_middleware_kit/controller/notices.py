@@ -39,6 +39,10 @@ _NOTICES = MappingProxyType(
             "この承認依頼は期限が切れたため、実行していません。",
             "This approval has expired, and the action was not taken.",
         ),
+        "context_missing": (
+            "設定に問題があるため、この回答を受け付けられませんでした。管理者にご連絡ください。",
+            "This answer was not accepted because of a set-up problem. Please contact the administrator.",
+        ),
         "context_overflow": (
             "内容が長すぎて処理できませんでした。短くしてお送りください。",
             "This is too long to process. Please send something shorter.",

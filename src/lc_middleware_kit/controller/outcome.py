@@ -1,6 +1,5 @@
 """Builds the response from what a run left behind."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,8 +21,10 @@ from lc_middleware_kit.controller.failures import error_fields, failure_fields
 from lc_middleware_kit.controller.notices import Language, notice
 from lc_middleware_kit.controller.response import AgentResponse, Pause
 from lc_middleware_kit.controller.thread import Thread
+from lc_middleware_kit.privacy import VaultKeyError
 
 _RAN = ("success", "error", "unknown")
+_STOCK_LIMIT = "Tool call limit exceeded."
 
 
 @dataclass
@@ -58,15 +59,15 @@ class Outcome:
         return turn[max((index for index, m in enumerate(turn) if asked_again([m])), default=0) :]
 
     def response(self, thread: Thread, language: Language) -> AgentResponse:
-        turn = self.turn
+        turn, is_unreadable = self.turn, isinstance(self.error, VaultKeyError)
         others = [thread.restore(item) for item in self.interrupts if not is_question(item)]
         fields: dict[str, Any] = {
             "thread_id": thread.id,
-            "approvals": waiting(thread, [*self.questions, *self.interrupts]),
+            "approvals": [] if is_unreadable else waiting(thread, [*self.questions, *self.interrupts]),
             "interrupts": [
                 Pause(id=item.id, value=to_jsonable_python(item.value, fallback=repr)) for item in others
             ],
-            **_activity(turn, tools_of(thread.agent), self.values.get("structured_response") is not None),
+            **_activity(turn, thread, self.values.get("structured_response") is not None),
         }
         fields["unknown_outcomes"][:0] = self.cut_off
         if thread.saver is not None:
@@ -82,7 +83,7 @@ class Outcome:
             tools = dict.fromkeys(tool for tool in self.running_tools if not thread.is_gated(tool))
             fields.update(failure_fields(self.error, language, thread.id, " or ".join(tools)))
             is_refusal = isinstance(self.error, ApprovalNotPendingError | ApprovalExpiredError)
-            if fields["status"] == "error" and not is_refusal and self._has_acted(thread):
+            if not is_refusal and self._has_acted(thread):
                 fields["message"] = notice("failed_after_acting", language)  # Not "try again".
         elif self.is_paused:
             status = "pending_approval" if any(map(is_question, self.interrupts)) else "interrupted"
@@ -137,7 +138,18 @@ class Outcome:
         return error_fields("tool_failed", f"A tool that returns directly ended as {outcome}.", language)
 
 
-def _activity(turn: list[AnyMessage], tools: Collection[str], is_structured: bool) -> dict[str, Any]:
+def _activity(turn: list[AnyMessage], thread: Thread, is_structured: bool) -> dict[str, Any]:
+    tools = tools_of(thread.agent)
+    calls = [(m, call) for m in turn if m.type == "ai" for call in m.tool_calls]
+    unrecorded = {
+        c["id"] for m, c in calls if thread.is_gated(c["name"]) and action_id(m, c) not in thread.records
+    }
+
+    def ending(message: ToolMessage) -> str:
+        """Other middleware answers a call that it stops with a plain error."""
+        is_stopped = message.tool_call_id in unrecorded or message.text.startswith(_STOCK_LIMIT)
+        return "refused" if is_stopped and outcome_of(message) == "error" else outcome_of(message)
+
     def is_no_tools(message: ToolMessage) -> bool:
         """The agent also answers a structured response, and a name that the model invented, as a tool."""
         return (
@@ -146,7 +158,7 @@ def _activity(turn: list[AnyMessage], tools: Collection[str], is_structured: boo
             and (is_structured or message.status == "error")
         )
 
-    results = [(m, outcome_of(m)) for m in tool_messages(turn) if m.name and not is_no_tools(m)]
+    results = [(m, ending(m)) for m in tool_messages(turn) if m.name and not is_no_tools(m)]
     refusals = {m.name: str(m.text) for m, outcome in results if outcome in ("refused", "limited")}
     reply = next((m for m in reversed(turn) if m.type == "ai"), None)
     return {

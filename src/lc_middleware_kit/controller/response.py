@@ -35,6 +35,7 @@ class Approval(_Model):
         requested_at: When the model asked. Release 0.1.0 stored no times.
         expires_at: When it can no longer be answered, if ever.
         cursor: What `pending_approvals` takes as `after`, for the page that follows this approval.
+        problem: In the inbox, `wrong_key` if the guard's keys do not open its thread. It then has no `args`.
     """
 
     id: str
@@ -45,6 +46,7 @@ class Approval(_Model):
     requested_at: datetime | None = None
     expires_at: datetime | None = None
     cursor: str = ""
+    problem: str | None = None
 
 
 class ApprovalRecord(_Model):
@@ -120,7 +122,8 @@ class AgentResponse(_Model):
         limit: The limit that ended the turn or refused a tool call.
         error: The cause, on `error`, `limit_reached` and `pii_blocked`.
         structured_response: The agent's `response_format`, with real values.
-        tools_run: Each call of this turn that ran, or may have, by its tool's name.
+        tools_run: Each call of this turn that ran, or may have, by its tool's name. A resume goes on
+            with the same turn, so its list repeats the earlier calls.
         unknown_outcomes: The tools whose effect is not known, after a crash or timeout. It includes a call
             that an earlier turn left unfinished.
         refused_tools: The tools that the guard, a limit or the selector did not let run.

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable
-from contextlib import aclosing, asynccontextmanager, nullcontext
+from contextlib import aclosing, asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias, TypedDict
 from uuid import uuid4
@@ -13,7 +13,8 @@ from langgraph.types import Command
 
 from lc_middleware_kit._concurrency.clock import Clock
 from lc_middleware_kit._concurrency.io import IO
-from lc_middleware_kit._graph.config import Agent, model_step
+from lc_middleware_kit._graph.compat import node_after_tools
+from lc_middleware_kit._graph.config import Agent
 from lc_middleware_kit._graph.ledger import check_claims
 from lc_middleware_kit._messages.tool_results import tool_messages
 from lc_middleware_kit._text import well_formed
@@ -112,6 +113,9 @@ class Run:
             raise  # Misuse, such as a sync checkpointer in an async run.
         except Exception as error:
             self.outcome.error = error
+            if self.thread.saver and not self.outcome.questions and not self._has_hung_up:
+                with suppress(Exception):  # The error may be the database's.
+                    self.outcome.questions = await self.thread.read_waiting()
         self._tell(self.progress.withdraw())
         return self.outcome.response(self.thread, self.options.get("language", "ja"))
 
@@ -153,7 +157,7 @@ class Run:
         if self._has_hung_up:
             return
         if self._redraft_is_due():
-            await self._stream(Command(goto=model_step(self.thread.agent)))
+            await self._stream(Command(goto=node_after_tools(self.thread.agent)))
         answers = given.resume if isinstance(given, Command) and isinstance(given.resume, dict) else {}
         problems = {i.id: i.value.get("problem", "") for i in self.outcome.interrupts if is_question(i)}
         for action, decision in answers.items():

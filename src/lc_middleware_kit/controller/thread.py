@@ -17,7 +17,7 @@ from lc_middleware_kit._messages.open_calls import open_calls
 from lc_middleware_kit._messages.tool_results import outcome_of, tool_messages
 from lc_middleware_kit._messages.turns import turn_start
 from lc_middleware_kit.approval.abandoned import settle
-from lc_middleware_kit.approval.decisions import is_question
+from lc_middleware_kit.approval.decisions import is_question, stored_questions
 from lc_middleware_kit.approval.middleware import STATE_KEY, ApprovalMiddleware
 from lc_middleware_kit.approval.record import Asked, Records
 from lc_middleware_kit.errors import ConfigurationError
@@ -107,6 +107,13 @@ class Thread:
                 )
                 await records.recover(item.id, asked, await records.version_1(), was_asked=True)
 
+    async def read_waiting(self) -> list[Interrupt[Any]]:
+        """Read the thread's actions and open its vault, and return the questions that it is paused on."""
+        questions = list((await stored_questions(self.records.ledger)).values())
+        await self.read_records(questions)
+        await self.open()  # Last, so that the vault is no older than what it restores.
+        return questions
+
     async def close_last_step(self, snapshot: StateSnapshot | None = None) -> list[BaseMessage]:
         """Before a new message: keep the results of finished calls, and return the update for the rest."""
         if self.saver is None:
@@ -131,7 +138,8 @@ class Thread:
         update = await settle(records, messages, keeps=keeps, finished=finished, is_gated=self.is_gated)
         earlier = set(map(id, messages))
         added = [result for result in tool_messages(update) if id(result) not in earlier]
-        self.cut_off += [str(result.name) for result in added if outcome_of(result) == "unknown"]
+        unknown = [str(result.name) for result in added if outcome_of(result) == "unknown"]
+        self.cut_off += [tool for tool in unknown if self.approval is None or self.is_gated(tool)]
         if self.approval:
             turn = messages[start].id if (start := turn_start(messages)) >= 0 else None
             self.approval.log_closed([records[action] for action in records.claimed], turn)

@@ -15,8 +15,8 @@ from langgraph.types import Command
 from lc_middleware_kit._graph.compat import run_number
 from lc_middleware_kit._graph.config import checkpointer_of, graph_namespace
 from lc_middleware_kit._graph.state import read_state
-from lc_middleware_kit._messages.tool_results import outcome_of, tool_messages
-from lc_middleware_kit._messages.turns import Request, is_from_user, thread_id, turn_id
+from lc_middleware_kit._messages.tool_results import asked_again, outcome_of, tool_messages
+from lc_middleware_kit._messages.turns import Request, is_from_user, thread_id
 from lc_middleware_kit.resilience.budget import THREAD, thread_part
 
 KEY = "lc_kit_limits"
@@ -55,7 +55,7 @@ def stored_usage(state: Mapping[str, Any]) -> UsageRecord | None:
 
 def current_usage(request: Request, config: RunnableConfig) -> UsageRecord:
     """The stored record, without the turn's part if a new turn has begun."""
-    turn, run, stored = turn_id(request), run_number(config), stored_usage(request.state)
+    turn, run, stored = _turn(request), run_number(config), stored_usage(request.state)
     if stored is None:
         return UsageRecord(version=VERSION, origin=task_id(request), turn=turn, run=run, used={}, refused={})
     # A user's message starts a run. One that appears in the middle of a run is some middleware's.
@@ -67,6 +67,14 @@ def current_usage(request: Request, config: RunnableConfig) -> UsageRecord:
         "run": run,
         "used": thread_part(used) if is_new else used,
     }
+
+
+def _turn(request: Request) -> str | None:
+    """A reviewer's answer to a kept approval begins a turn too."""
+    for message in reversed(request.state["messages"]):
+        if is_from_user(message) or asked_again([message]):
+            return cast("str | None", message.id)
+    return None
 
 
 def _refunded(used: dict[str, float], messages: Sequence[BaseMessage]) -> dict[str, float]:
