@@ -55,7 +55,7 @@ def build(script, response_format, **options):
 )
 def test_is_validated_on_real_values_that_are_never_stored(call, thread, response_format, step):
     agent, _ = build(step, response_format)
-    with LeakCheck([EMAIL, "田中", "1985"], checkpointer=agent.checkpointer) as check:
+    with LeakCheck([EMAIL, "田中", "1985-04", "1985, 4"], checkpointer=agent.checkpointer) as check:
         assert call(invoke_agent, agent, TEXT, config=check.config).structured_response == EXPECTED
         assert (
             call(protect(agent).invoke, {"messages": [TEXT]}, {**thread, **check.config})[

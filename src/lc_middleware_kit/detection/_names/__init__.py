@@ -17,6 +17,8 @@ _CONTEXT = 64  # characters that are read on each side of a stretch
 _LETTER = pattern(r"[^\W\d_]")
 # A name has a letter at each end, and stays within one line and one field.
 _WORDS = pattern(r"[^\W\d_](?:[^\n\r\t;|\"、。:()\ufffc]*[^\W\d_])?[\u0300-\u036f]*")
+# Sentences open with these adverbs far more often than they address a Chinami or a Makoto.
+_ADVERB = pattern(r"(?<!\w)(?:ちなみ|まこと)に")
 
 
 def find_names(text: str) -> list[Finding]:
@@ -28,6 +30,7 @@ def find_names(text: str) -> list[Finding]:
     found = [
         (chance, Finding("person_name", start, end, name_parts(text, start, end)))
         for start, (chance, end) in sorted(candidates.items())
+        if not _ADVERB.match(text, start)
     ]
     pieces = {
         text[start:end]
