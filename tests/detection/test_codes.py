@@ -61,6 +61,45 @@ def test_codes_are_found(marked):
 @pytest.mark.parametrize(
     "marked",
     [
+        "会議室の鍵、番号は⟦secret:4471⟧だよ",
+        "OP: パスワードを教えていただけますか？\n客: はい、ええと、たしか ⟦secret:hanako0512⟧ だったと思います",
+        "秘密の質問の答えは「⟦secret:ひまわり⟧」です",
+        "合言葉は「⟦secret:山と川⟧」",
+        "The wifi password is ⟦secret:sunflowerfield⟧, help yourself.",
+        "my password is ⟦secret:correct-horse-battery-staple⟧ lol",
+        "Can you reset it? The old one was ⟦secret:Autumn2025!⟧ and it expired.",
+        "SMSで届いた数字は ⟦secret:482913⟧ です",
+        "The code they texted me is ⟦secret:771204⟧.",
+        "I'm ⟦social_handle:mika.draws⟧ on Instagram, and ⟦social_handle:mikadraws88⟧ on Twitch.",
+        "find me on insta: ⟦social_handle:bluefoxtrot⟧",
+        "インスタやってる？\nやってるよ、⟦social_handle:yuki_no_hi⟧ で検索して",
+        "LINE教えて\n⟦social_handle:takkun0903⟧",
+        "Ping ⟦social_handle:@jsmith⟧ about it. The post by ⟦social_handle:@night_owl⟧ went viral, and ⟦social_handle:@coffee.lover⟧ replied.",
+        "フィリピン人実習生のSSS番号は ⟦national_id:34-1234567-8⟧ です",
+        "Her Italian tax code is ⟦national_id:RSSMRA85T10A562S⟧.",
+        "マレーシアのIC: ⟦national_id:880101-14-5566⟧",
+        "What's your social?\n⟦national_id:412689051⟧",
+        "車のナンバー教えてください\n⟦license_plate:12-34⟧です",
+        "The van with reg ⟦license_plate:AB12 CDE⟧ is blocking the gate.",
+        "これ使って ⟦secret:9f8Kq2LmZx7Vb1Nc4Rt6Yh3Wd5Sa0PeU⟧ APIが叩けるはず",
+        "パスワード、⟦secret:momotaro⟧ にしといたよ",
+        "バックアップコードです\n⟦secret:4821-9930⟧\n⟦secret:7705-1648⟧",
+        "GitHub: ⟦social_handle:twren-dev⟧\nNotice: none",
+        "中国向けの出荷は 20261104 の便、インボイス INV-20261104-01、金額 12,400,000円、HSコード 8471.30-000。",
+        "ログイン画面でエラー E4012 が出ます。Chrome 131、端末は PC-00412、チケットは INC0048217 です。",
+        "車で10-15分です。駐車場は 09-18 時。トラックの型式は ABC-1234。",
+        "契約の解除は 2026年 4月、違約金 33000 円、問い合わせは 0570 から。",
+        "Set max_tokens to 4096.",
+        "パスワードの件は内線 2201 か、注文番号 Ab12cd34 で。",
+    ],
+)
+def test_a_topic_marks_the_words_around_it_that_have_its_shape(marked):
+    assert rescan(marked) == marked
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
         "パスワードは8文字以上で、2026年1月から変更します。パスワードを忘れた場合は https://example.c"
         "om/reset へ",
         "暗証番号を3回間違えると、ロックされます。内線 2201 まで",

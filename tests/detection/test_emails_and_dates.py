@@ -55,6 +55,8 @@ def test_a_date_of_birth_is_found_in_any_calendar(date, frame):
         "⟦date_of_birth:1975年6月30日⟧生まれ、1998年4月1日入社",
         "生年月日 ⟦date_of_birth:1990/4/5⟧ 入社日 2015/4/1",
         "生年月日を教えてください。\n⟦date_of_birth:1990年4月5日⟧です",
+        "お生まれはいつですか？\n⟦date_of_birth:昭和45年3月2日⟧です",
+        "Could you confirm your date of birth?\n⟦date_of_birth:June 9, 1971⟧.",
         "誕生日クーポンは2026年12月31日まで",
         "2026年4月5日生産分",
         "1990年4月5日に開業した",

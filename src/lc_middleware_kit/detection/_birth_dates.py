@@ -32,6 +32,7 @@ DATE = (
 # Long enough ago to be an adult's birth.
 OLD = r"19[0-9]{2}|18[0-9]{2}|200[0-9]|[明大昭mts]|(?:平成?|h\.?) ?(?:元|[01]?[0-9](?![0-9]))"
 _DATE = pattern(rf"(?=[0-9{NUMERALS}明大昭平令adfhjmnorst])(?<![0-9])(?:{DATE})(?![0-9])")
+_IS_OLD = pattern(f"(?:{OLD}|{_MONTH} {_DAY},? 19)")
 _TIME_OF_DAY = pattern("[ t](?!00:00|15:00)[0-9]{2}:[0-9]{2}:")  # a log's, and not midnight here or in UTC
 _BORN = pattern(
     rf"\)? ?\(?(?:生まれ|生れ|うまれ|生(?![{KANJI}{KATAKANA}])|出生"
@@ -66,7 +67,7 @@ def _is_meant(text: str, start: int, distance: int, yearless: str | None) -> boo
     head, _, gap = before.rpartition("生")
     if gap.startswith(("まれ", "れ")) and head.endswith(("年", "月", "日")):  # it closes an earlier date
         return False
-    if distance == DIRECT:
+    if distance == DIRECT or (not yearless and _IS_OLD.match(text, start) and not _DATE.search(gap)):
         return True
     if (yearless and distance == FAR) or _SOMETHING_ELSE.search(gap) or _DATE.search(gap):
         return False

@@ -1,7 +1,9 @@
 """What a scan answers: findings, or a refusal."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from lc_middleware_kit.detection._placeholders import BLANK
 from lc_middleware_kit.errors import KitError
 
 PII_TYPES = (
@@ -49,6 +51,15 @@ class Finding(NamedTuple):
     end: int
     parts: tuple[Span, ...] = ()
     bare: bool = False
+
+
+def blank_out(text: str, findings: Iterable[Finding]) -> str:
+    """The text without what was found in it, with every offset kept."""
+    kept, position = [], 0
+    for start, end in sorted(found[1:3] for found in findings):
+        kept += [text[position:start], BLANK * (end - max(start, position))]
+        position = max(position, end)
+    return "".join([*kept, text[position:]])
 
 
 class TextTooLongError(KitError):

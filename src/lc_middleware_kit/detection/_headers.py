@@ -13,6 +13,8 @@ from lc_middleware_kit.detection._labels import (
 )
 from lc_middleware_kit.detection._pattern import any_of, lower, pattern
 from lc_middleware_kit.detection._vocabulary import (
+    BUILDING,
+    CITY,
     CONTRARY,
     GOODS,
     NAME_KINDS,
@@ -43,6 +45,7 @@ _THINGS = pattern(lambda: rf"(?:.*[ _.-])?{any_of(_OWNERS)}s?")
 _DESCRIBES = pattern(r".*(?:[ _](?:at|on|type|flag|flg|kbn|status|format)|区分|種別|フラグ)|type|description")
 _ANY_LABEL = pattern(lambda: f"{any_of(label_kinds())}|[日額料数]|_dt|ymd|(?:by|at|on)\\Z")
 _NO_HANDLE = pattern(r".*[lL]ine(?:s|_?no|_?num(?:ber)?)?[0-9]?|(?i:slack|github|sns)")
+_OF_AN_ADDRESS = pattern(lambda: any_of(WORDS["address"] + "shipping billing mailing home 自宅 方書"))
 _HUMP = pattern("(?<=[a-z0-9])(?=[A-Z])")
 
 
@@ -53,6 +56,11 @@ def field_label(name: str, parent: str = "") -> Label:
     if len(name) > _LONGEST or not (parent or _ANY_LABEL.search(lower(name))):
         return NO_LABEL  # before the cache, which is no place for a cell's value
     return _read(name, parent[-_LONGEST:])
+
+
+def is_address_piece(name: str) -> bool:
+    """Tell whether a header names a town or a building, and says that it is an address's."""
+    return field_label(name)[0] in (CITY, BUILDING) and bool(_OF_AN_ADDRESS.search(lower(name)))
 
 
 @lru_cache(maxsize=4096)

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Collection, Iterator
 from functools import cache
+from typing import NamedTuple
 
 from lc_middleware_kit.detection._pattern import KANJI, KATAKANA, any_of, pattern
 from lc_middleware_kit.detection._placeholders import BLANK
 from lc_middleware_kit.detection._vocabulary import (
     BRANCH,
+    CODE_KINDS,
     CONTRARY,
+    CUES,
     NAME_KINDS,
     NUMBER,
     OTHER,
@@ -25,6 +28,15 @@ _REACH = 48
 # What a value is said to be, and whether by its field name, in the same clause or shortly before.
 Label = tuple[str, int]
 NO_LABEL = ("", FAR)
+
+
+class Mention(NamedTuple):
+    """A label, or a cue that only hints at a kind, and where it stands."""
+
+    kind: str
+    start: int
+    end: int
+    is_label: bool
 
 
 @cache
@@ -69,27 +81,27 @@ _NOUN_END = pattern(f"(?:[{KANJI}{KATAKANA}a-z]_?|[{KANJI}][みりえけせし])
 _IN_A_LOANWORD = pattern(
     f"インスタン|インスタレ|キー[{KATAKANA}](?<!ボ)|(?<=[{KATAKANA}])(?:ライン|パス[はが:])"
 )
+_CUES = {word.replace("_", " "): kind for kind, words in CUES.items() for word in words.split()}
+_MENTION = pattern(
+    lambda: any_of([*_CUES, *(word for word, kind in label_kinds().items() if kind in CODE_KINDS)])
+)
 _LETTERS = pattern("[a-z0-9]*")
 _RANDOM = pattern("[a-z][0-9]+[a-z]|[a-z0-9]{22}")
 
 
-def labels_of(kinds: Collection[str]) -> Callable[[str, str], Iterator[tuple[str, int, int]]]:
-    """Make a search for these kinds' labels, which gives each one's kind, start and end."""
-    labels = pattern(lambda: any_of(word for word, kind in label_kinds().items() if kind in kinds))
-
-    def find(text: str, lowered: str) -> Iterator[tuple[str, int, int]]:
-        for found in labels.finditer(lowered):
-            start, end = found.span()
-            if found[0].isascii():
-                word = _LETTERS.findall(lowered[max(0, start - 24) : start][::-1])[0][::-1]
-                word += _LETTERS.findall(lowered[start : end + 24])[0]
-                is_whole = _parts_words(text, start) and _parts_words(text, end) and not _RANDOM.search(word)
-            else:
-                is_whole = not _IN_A_LOANWORD.match(text, start)
-            if is_whole:
-                yield label_kinds()[found[0]], start, end
-
-    return find
+def mentions(text: str, lowered: str) -> Iterator[Mention]:
+    """The labels and cues of codes, which have too many shapes to be looked for first."""
+    for found in _MENTION.finditer(lowered):
+        start, end = found.span()
+        if found[0].isascii():
+            word = _LETTERS.findall(lowered[max(0, start - 24) : start][::-1])[0][::-1]
+            word += _LETTERS.findall(lowered[start : end + 24])[0]
+            is_whole = _parts_words(text, start) and _parts_words(text, end) and not _RANDOM.search(word)
+        else:
+            is_whole = not _IN_A_LOANWORD.match(text, start)
+        if is_whole:
+            cue = _CUES.get(found[0])
+            yield Mention(cue or label_kinds()[found[0]], start, end, not cue)
 
 
 def label_before(text: str, lowered: str, start: int, floor: int = 0, *, names: bool = False) -> Label:

@@ -12,14 +12,15 @@ from lc_middleware_kit.detection._codes import (
     find_handles,
     find_ip_addresses,
     find_labelled_codes,
+    find_nearby_codes,
     find_plates,
     find_secrets,
 )
 from lc_middleware_kit.detection._emails import find_emails
 from lc_middleware_kit.detection._encoded import encoded_texts
-from lc_middleware_kit.detection._finding import PII_TYPES, Finding
+from lc_middleware_kit.detection._finding import PII_TYPES, Finding, blank_out
 from lc_middleware_kit.detection._folding import Folded
-from lc_middleware_kit.detection._headers import field_label
+from lc_middleware_kit.detection._headers import field_label, is_address_piece
 from lc_middleware_kit.detection._labels import NO_LABEL, Label
 from lc_middleware_kit.detection._layout import LabelledCell, Layout
 from lc_middleware_kit.detection._names import find_names
@@ -27,7 +28,7 @@ from lc_middleware_kit.detection._numbers import find_numbers
 from lc_middleware_kit.detection._placeholders import BLANK, hide
 from lc_middleware_kit.detection._recognizer import Recognizer
 from lc_middleware_kit.detection._structure import read_tables
-from lc_middleware_kit.detection._structure.columns import Reading, type_table
+from lc_middleware_kit.detection._structure.columns import Reading, address_pieces, type_table
 from lc_middleware_kit.detection._structure.names import labelled_names, names_a_thing
 from lc_middleware_kit.detection._structure.pieces import Pieces, moved
 from lc_middleware_kit.detection._structure.rosters import values_after
@@ -140,7 +141,10 @@ class Scanner:
         column = Column(
             _header(label or ""), [cell for cell in zip(_starts(cells), cells, strict=True) if cell[1]]
         )
-        [reading] = type_table(visible, [column], self._built_in)
+        if label and is_address_piece(Folded(label[-_LONGEST_LABEL:]).text):
+            reading = address_pieces(visible, column, self._built_in)
+        else:
+            [reading] = type_table(visible, [column], self._built_in)
         findings = self._by_piece(visible, [reading]) + reading.findings
         starts = _starts(distinct)
         found: dict[str, list[Finding]] = {value: [] for value in distinct}
@@ -208,6 +212,8 @@ class Scanner:
                 if not names_a_thing(layout, name)
             ]
             findings[:0] = [*labelled_names(layout), *names, *values_after(names, layout)]
+        if layout.mentions:
+            findings[:0] = find_nearby_codes(layout, findings)
         if findings and len(self._built_in) < len(PII_TYPES):
             findings = [found for found in findings if found.type in self._built_in]
         return findings
@@ -246,11 +252,7 @@ def _starts(values: list[str]) -> list[int]:
 
 def _without_addresses(text: str, findings: list[Finding]) -> str:
     """Towns and buildings bear people's names."""
-    kept, position = [], 0
-    for found in _disjoint([found for found in findings if found.type == "address"]):
-        kept += [text[position : found.start], BLANK * (found.end - found.start)]
-        position = found.end
-    return "".join([*kept, text[position:]])
+    return blank_out(text, [found for found in findings if found.type == "address"])
 
 
 def _names(types: Iterable[str]) -> tuple[str, ...]:

@@ -31,6 +31,10 @@ TYPE_OF = {
 }
 THING_KINDS = frozenset({THING, CITY, BUILDING})
 NAME_KINDS = THING_KINDS | {"person_name", PERSON}
+CODE_KINDS = frozenset(
+    {"secret", "social_handle", "national_id", "license_plate", "passport", "drivers_license"}
+    | {"residence_card", PIN, KEY, IBAN, DIGITAL_ADDRESS}
+)
 CONTRARY = frozenset({OTHER, GOODS, TOPIC, VAGUE, PARCEL})
 
 # What may stand before 名, `name` or `nm` in a key, besides the words of PERSON.
@@ -41,6 +45,31 @@ PEOPLE = """
     receiver consignee shipping billing ship bill first last given family middle maiden full real legal nick
     f l sei kana kanji
 """
+
+# These labels are more often something else, so in English they label only what is tied to them.
+LOOSE = frozenset("line Line pass Pass github GitHub slack Slack YouTube SNS sns cid sig cookie".split())
+
+# Words that label nothing, but make a word of the right shape nearby worth masking.
+CUES = {
+    "secret": """
+        ログイン サインイン 認証 解凍 暗号 無線lan wifi wi-fi 復元 フレーズ シード 管理画面 login log_in logon
+        sign_in creds securestring mnemonic seed_phrase recovery_phrase
+    """,
+    PIN: "解除 施錠 ロック 鍵 金庫 テンキー 二段階 2段階 届いた数字 sms texted unlock keypad door combination 2fa mfa totp",
+    KEY: "api webhook oauth",
+    "social_handle": """
+        フォロー 垢 アカ 裏アカ 投稿 配信者 友だち追加 友達追加 id検索 ゲーマータグ ハンドル チャット メッセンジャー
+        xの xは xで x( dm ig fb threads pixiv twitch steam linkedin reddit mastodon weibo zalo viber qiita zenn
+        noteの noteは paypay venmo xbox gamertag messenger follow_me my_handle her_handle his_handle
+    """,
+    "national_id": """
+        idカード 身分 国民 市民 国籍 本国 母国 現地 外国 海外 住民 住基 税務 id番号 中国 台湾 韓国 香港 ベトナム
+        フィリピン インド ネパール ミャンマー マレーシア シンガポール ブラジル ペルー メキシコ 米国 アメリカ カナダ
+        英国 イギリス ドイツ フランス イタリア スペイン オーストラリア タイの タイ人 id_card id_number identity
+        national citizen tax taxpayer payroll social
+    """,
+    "license_plate": "車 トラック バイク ナンバー car vehicle truck van parked rego",
+}
 
 WORDS = {
     "email": "メール メールアドレス メアド e_mail mail email_address mail_address",
@@ -53,7 +82,7 @@ WORDS = {
     "my_number": """
         マイナンバー まいなんばー マイナ マイナンバ 個人番号 个人番号 个人编号 通知カード マイナカード
         マイナンバーカード 個人番号カード my_number my_no my_num individual_number personal_number
-        kojin_bango kojin_bangou my_number_card
+        kojin_no kojin_bango kojin_bangou my_number_card
     """,
     "credit_card": """
         カード クレジット クレカ デビット アメックス ダイナース ビザ 信用卡 卡号 card cards credit cc pan
@@ -88,13 +117,13 @@ WORDS = {
         保険証記号 被保険者整理 insurer insured insurance insurance_card insurance_symbol hokensho hoken
     """,
     "date_of_birth": """
-        生年月日 誕生日 出生日 出生年月日 生れ 生まれ 生年 生誕 せいねんがっぴ たんじょうび バースデー 生日
+        生年月日 誕生日 出生日 出生年月日 生れ 生まれ 生年 生誕 出生 せいねんがっぴ たんじょうび バースデー 生日
         出生日期 dob d.o.b bday birth birthday birth_date date_of_birth born born_on birth_day birth_dt
         birth_ymd brth b_date セイネンガッピ セイネンガツピ タンジョウビ seinengappi seinen tanjobi tanjoubi
         umare 생년월일
     """,
     "secret": """
-        パスワード ぱすわーど パスフレーズ パスは パス: パスが 仮パス 初期パス ワンタイムパス 合言葉 合い言葉
+        パスワード ぱすわーど パスフレーズ 秘密の質問 秘密の答え パスは パス: パスが 仮パス 初期パス ワンタイムパス 合言葉 合い言葉
         暗号化キー 密码 password passwords passwd pass_phrase pwd pw psk sshpass pgpassword dbpass dbpassword
         pass
     """,
@@ -123,7 +152,8 @@ WORDS = {
         国民識別 納税者番号 身份证 身份證 身分證 公民身份 주민등록번호 ssn social_security national_id
         national_insurance nino nric nik ktp cpf curp dni aadhaar hkid cccd cmnd itin tin philsys cnic nid nie
         emirates_id steuer_id citizen_id personal_id_number 외국인등록번호 居民身分 納税者識別 tax_id tax_file
-        resident_registration juminhyo
+        resident_registration juminhyo jumin sin tfn nif bsn pesel sss nhs medicare mykad personnummer
+        codice_fiscale social_insurance ni_number pan_card 統一證號
     """,
     "license_plate": """
         ナンバープレート 車両番号 車両ナンバー 車のナンバー 車番 自動車登録番号 license_plate licence_plate

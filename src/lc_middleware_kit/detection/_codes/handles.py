@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from lc_middleware_kit.detection._codes.secrets import is_term
 from lc_middleware_kit.detection._finding import Finding
 from lc_middleware_kit.detection._layout import Layout
 from lc_middleware_kit.detection._pattern import pattern
@@ -9,7 +10,7 @@ from lc_middleware_kit.detection._pattern import pattern
 HANDLE = r"[a-z0-9_](?:[a-z0-9_.-]{1,30}[a-z0-9_])(?:#[0-9]{4})?"
 
 _MENTION = pattern(
-    rf"@(?<![a-z0-9_.@`\\$&)-]@)(?<![a-z_]\(@)(?=[0-9_]*[a-z])(?>{HANDLE})(?![/@`\[{{]|\([ -~]| ?[-+|]?=)"
+    rf"@(?<![a-z0-9_.@`\\$&)-]@)(?<![a-wyz_]\(@)(?<![a-z_]x\(@)(?=[0-9_]*[a-z])(?>{HANDLE})(?![/@`\[{{]|\":|\([ -~]| ?[-+|]?=)"
 )
 _PROFILE = pattern(
     r"/(?:(?<=twitter\.com/)|(?<=\bx\.com/)|(?<=instagram\.com/)|(?<=facebook\.com/)|(?<=\bt\.me/)|"
@@ -31,7 +32,12 @@ _BEFORE = pattern(
 _AFTER = pattern(
     r",? ?(?:さん|くん|ちゃん|様|氏|まで|をフォロー|(?:can|could|would|please|pls|thanks|fyi|do you)\b)"
 )
-_OF_CODE = pattern("変数|関数|メソッド|デコレー|アノテーション|クラス|パラメー|引数|付け|定義|パッケージ")
+_OF_CODE = pattern(
+    "変数|関数|メソッド|デコレー|アノテーション|クラス|パラメー|引数|付け|定義|パッケージ|decorat|annotat|variable|フォルダ|ファイル|チャンネル|リポジトリ|ブランチ"
+)
+_BETWEEN_WORDS = pattern(r"(?<=[a-z]{2} |[a-z], )@\w+(?: [a-z]|[.!?]\s|\Z)")
+_AFTER_A_WORD = pattern(r"(?<=[a-z,] )[!-~]+(?:[ -~]{2}|\s*\Z)")
+_ODD = pattern(r"[a-zA-Z0-9][_.]+[a-zA-Z0-9]|[a-z]{2}-?[0-9]{2}|[a-z][0-9][a-z]{2}")
 _SYLLABLE = (
     r"(?:[kgnhbpmr]y?[auo]|[kgnhbpmr][ie]|[sz][aueo]|[td][aeo]|(?:sh|ch|j)[aiuo]|tsu|fu|y[auo]|wa|[aiueo])"
 )
@@ -59,11 +65,27 @@ def find_handles(layout: Layout) -> Iterator[Finding]:
         yield Finding("social_handle", *profile.span(1))
 
 
+def looks_like_a_handle(text: str, start: int, end: int, *, is_told: bool, is_named: bool) -> bool:
+    """Tell whether a word in talk about social media is somebody's name there. An "ID" before it tells so."""
+    word = text[start:end]
+    if word[0] == "@":
+        return not _OF_CODE.search(text, max(0, start - 30), end + 30) and not (word[1:2].isupper() or text.startswith("\n", end))
+    if word.isupper() or is_term(word):
+        return False
+    if is_told and not text[max(0, start - 3) : start].isascii():
+        return True
+    is_english = is_named and word.islower() and _AFTER_A_WORD.match(text, start)
+    is_spoken_of = is_told or is_english or _is_in_a_sentence(text, start, end)
+    return bool(_ODD.search(word) and (is_spoken_of or _PERSONAL.search(word.lower())))
+
+
 def _is_in_a_sentence(text: str, start: int, end: int) -> bool:
     """Code that a Japanese sentence mentions is mostly quoted, and is spoken of in its own terms."""
-    is_japanese = not (text[max(0, start - 2) : start].isascii() or text[end : end + 3].isascii())
+    after = text[end : end + 3].partition("\n")[0]
+    is_japanese = not (text[max(0, start - 3) : start].isascii() or (after and after.isascii()))
+    is_english = text[start] == "@" and _BETWEEN_WORDS.match(text, start)
     is_odd = not text[start + 1 : end].isalpha()
-    return is_japanese and is_odd and not _OF_CODE.search(text, max(0, start - 30), end + 30)
+    return bool(is_japanese or is_english) and is_odd and not _OF_CODE.search(text, max(0, start - 30), end + 30)
 
 
 def is_somebody(handle: str) -> bool:

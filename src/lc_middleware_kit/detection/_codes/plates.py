@@ -16,17 +16,18 @@ _OFFICES = """
     岡山 倉敷 広島 福山 山口 下関 徳島 香川 高松 愛媛 高知 福岡 北九州 久留米 筑豊 佐賀 長崎 佐世保 熊本 大分
     宮崎 鹿児島 奄美 沖縄
 """
-_SERIAL = r"(?:[0-9・.]{1,2}[- の][0-9]{2}|[・.]{1,3}[- ]?[・.]?[0-9]{1,3}|[0-9]{1,4})"
+_SPELLINGS = [gap.join(office) for office in _OFFICES.split() for gap in ("", " ")]
+_SERIAL = r"(?:[0-9・.]{1,2}[- の][0-9]{2}|[・.]{1,3}[- ]?[・.]?[0-9]{1,3}|[0-9]{1,5})"
 _ENDS = rf"(?![0-9A-Za-z]|[-.,:/][0-9]|{UNIT})"
 _FROM_CLASS = pattern(
     r"[0-9][0-9ACFHKLMPXY]{1,2}(?:[ ・、-]{0,2}| ?の[ 、「]?)(?P<kana>[あ-をア-ヲEY])"
     rf"(?:[ ・、-]{{0,2}}?|」? ?の ?)(?P<serial>{_SERIAL}){_ENDS}"
 )
-_OFFICE = pattern(lambda: rf"{any_of(_OFFICES)}(?:ナンバー)?[ ・の、-]{{0,2}}\Z")
+_OFFICE = pattern(lambda: rf"{any_of(_SPELLINGS)}(?:ナンバー)?[ ・の、-]{{0,2}}\Z")
 _ANY_OFFICE = pattern(rf"(?:(?![車両番号])[{KANJI}]){{1,3}} ?\Z|[{KATAKANA}]{{2,5}}(?<!ナンバー) ?\Z")
 # A moped's, one in Latin letters, and one that is read out.
-_OTHER_FORMS = pattern(
-    rf"(?:[{KANJI}]{{1,4}}[市区町村] ?){{1,2}}(?:[{KANJI}] )?(?<= )[あ-んA-Z] ?"
+_OTHER_FORMS = pattern(lambda:
+    rf"(?:(?:[{KANJI}]{{1,4}}[市区町村] ?){{1,2}}(?:[{KANJI}] )?|[0-9]? ?{any_of(_OFFICES)} (?:[CLV] )?)(?<= )[あ-んA-Z] ?"
     rf"{_SERIAL}(?<=[0-9]{{2}}){_ENDS}"
     r"|\b[A-Z][A-Za-z]{2,12} [0-9]{3} (?i:[kstnhmyrw]?[aiueo]|shi|chi|tsu|fu) [0-9]{1,2}-?[0-9]{2}(?![-0-9])"
     rf"|(?<=ナンバーは)[ぁ-ん][ぁ-んー 、]{{3,28}}[0-9]{{2}}-?[0-9]{{2}}{_ENDS}"

@@ -8,7 +8,7 @@ from lc_middleware_kit.detection._layout import Layout
 from lc_middleware_kit.detection._pattern import pattern
 
 _UNBROKEN = pattern("[-_.A-J](?:(?<=[-_.])[A-Za-z0-9]{12}|(?<=A)(?:[KS]IA|Iza)|(?<=eyJ))")
-_SIGN = pattern("[!#$%*](?<=[A-Za-z0-9_-].)[A-Za-z0-9!#$%*_-]{2}")
+_SIGN = pattern("[!#$%*@](?<=[A-Za-z0-9_-].)(?:(?<=[0-9].)|[A-Za-z0-9!#$%*_-]{2})")
 _PREFIXES = (
     r"(?:[sparkt]k|key|tok|token|secret|whsec|whs|pat|api|gh[a-z]|github_pat|glpat|xox[a-z]|xapp|hf"
     r"|npm|pypi"
@@ -47,7 +47,8 @@ _IN_SYNTAX = [
 _COMPLEX = pattern(
     r"""(?<![!#-&*-9;-~])(?=[!-~]*[a-z])(?=[!-~]*[A-Z])(?=[!-~]*[0-9][!-~]*[0-9])(?![A-Za-z]+#[0-9]+\b"""
     r"""|\w+![A-Z$]+[0-9])"""
-    r"(?<![a-z]')(?![\w!#$%*-]{25})(?=[!-~]{8})[A-Za-z][A-Za-z0-9_-]{1,20}[!#$%*][A-Za-z0-9!#$%*_-]{2,20}+(?![(/=@&:\[A-Za-z0-9]|\.[A-Za-z])"
+    r"(?<![a-z]')(?!(?<=:)\w+@|\w+@[0-9a-f]{6,8}\b)(?![\w!#$%*-]{25})(?=[!-~]{8})[A-Za-z][A-Za-z0-9_-]{1,20}"
+    r"(?:[!#$%*@][A-Za-z0-9!#$%*_-]{2,20}+|(?<=[a-z][0-9]{4})[!#$]|(?<=[a-z][0-9]{2})[#$])(?![(/=@&:\[A-Za-z0-9]|\.[A-Za-z0-9])"
 )
 _LOGIN = pattern("ログイン|アカウント|管理画面|パス|pw|login|account|admin")
 _USER_AND_PASSWORD = pattern(r" / (?<=[a-z0-9] / )([!-.0-~]{7,40})(?![!-~])")
@@ -68,7 +69,7 @@ _TERM = pattern(
     r"(?i).*(?:sha-?[0-9]|aes-?[0-9]|rsa-?[0-9]|ed25519|base(?:32|64)|utf-?[0-9]|x\.?509|pkcs|rfc"
     r"|argon2|oauth|u?int[0-9]"
     r"|(?:win(?:dows)?|office|ios|python|\bv)-?[0-9]|[0-9](?:bit|byte|char|day|min|sec|hour)"
-    r"|\.[a-z]{2,4}\Z|=[^=]|/[0-9])"
+    r"|\.(?:com?|jp|net|org|io|js|ts|py|rb|md|txt|csv|pdf|png|jpe?g|zip|exe|log|pem|html?|xlsx?|docx?|json|ya?ml)\Z|=[^=]|/[0-9])"
 )
 _MIXED = pattern(
     r"(?=.*[a-z]|[A-Z]*[0-9]+[A-Z]+[0-9][A-Z0-9]*\Z)(?=.*[0-9].*[0-9]|.*[0-9].*[!#$%&*@?]"
@@ -119,6 +120,11 @@ def is_password(value: str, *, is_literal: bool) -> bool:
 def looks_like_a_password(value: str) -> bool:
     """Tell whether a word that only stands near the label is odd enough to be one."""
     return bool(_MIXED.match(value)) and not _TERM.match(value) and is_password(value, is_literal=False)
+
+
+def is_term(value: str) -> bool:
+    """Tell whether a word is a file's, a standard's or a version's name."""
+    return bool(_TERM.match(value))
 
 
 def is_key(value: str) -> bool:

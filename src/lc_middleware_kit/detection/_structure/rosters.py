@@ -12,7 +12,7 @@ _READING = r"\([^()\n]{1,24}?[、)]"
 _KEY = r"[a-z_]{1,9}+[0-9]{0,3}(?![0-9])"
 _NEXT_VALUE = pattern(
     rf"(?: ?(?:さん|様|氏))?(?:{_READING}|[^\w\n。\ufffc]|[男女]性?|[^\s0-9a-z]{{1,4}} (?=[sh][0-9])|{_KEY}"
-    rf"|[a-z]{{2}}[0-9]{{8}}[a-z]{{2}}){{1,12}}?(?<![-a-z0-9¥$#])"
+    rf"|[a-z]{{2}}[0-9]{{8}}[a-z]{{2}}|[a-z0-9.]{{1,40}}+@[a-z.]{{1,40}}+){{1,16}}?(?<![-a-z0-9¥$#])"
     r"(?:(?P<passport>[a-z]{2}[0-9]{7}|[a-z][0-9]{7}[a-z0-9]?)|(?P<my_number>(?!20[12])[0-9]{12})"
     r"|(?P<pension_number>(?!19|20)[0-9]{4}-[0-9]{6})"
     # A recent date is more often a visit's or a contract's, unless a home or a sex follows.

@@ -3,7 +3,7 @@
 import re
 
 from lc_middleware_kit.detection._birth_dates import DATE
-from lc_middleware_kit.detection._codes.labelled import CODES
+from lc_middleware_kit.detection._codes.shapes import CODES
 from lc_middleware_kit.detection._pattern import NUMERALS, pattern
 from lc_middleware_kit.detection._vocabulary import BUILDING, CITY, DIGITAL_ADDRESS, IBAN, KEY, PIN
 
