@@ -61,6 +61,7 @@ _SPOKEN_NUMBER = pattern(
         rf"{any_of(_SPOKEN)}(?:[-の、・ ]{{0,3}}{any_of(_SPOKEN)}){{3,15}}"
     )
 )
+_FOURS_HINT = pattern("、(?<=[0-9]{4}、)[0-9]{4}")
 _FOURS_READ_OUT = pattern(r"(?<![0-9、])(?!19|20[0-3]|..00)[0-9]{4}(?:、[0-9]{4}){2,3}(?![0-9円])")
 # OCR takes 0 for O and 1 for l. Only a number in groups is surely a number.
 _MISREAD_HINT = pattern("[OIl](?:(?<=[0-9].)|[0-9])")
@@ -119,7 +120,9 @@ class Folded:
             "ゼロ" in self.text or "ぜろ" in self.text or "番" in self.text or "ナンバー" in self.text
         ) and _SPOKEN_HINT.search(self.text):
             self._rewrite(_SPOKEN_NUMBER, _spoken)
-        if "、" in self.text and ("番号" in self.text or "カード" in self.text or "ナンバー" in self.text):
+        if _FOURS_HINT.search(self.text) and any(
+            word in self.text for word in ("番号", "カード", "ナンバー")
+        ):
             self.text = _FOURS_READ_OUT.sub(lambda number: number[0].replace("、", "-"), self.text)
         if "ー" in self.text:
             self.text = _LONG_VOWEL_AS_DASH.sub("-", self.text)

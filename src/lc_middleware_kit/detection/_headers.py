@@ -2,11 +2,13 @@
 
 from functools import lru_cache
 
+from lc_middleware_kit.detection._finding import Span
 from lc_middleware_kit.detection._labels import (
     DIRECT,
     NEAR,
     NO_LABEL,
     Label,
+    all_labels,
     is_label,
     label_kinds,
     nearest_label,
@@ -29,12 +31,8 @@ from lc_middleware_kit.detection._vocabulary import (
 _LONGEST = 48
 _ASIDE = pattern(r"\([^()]*\)|\[[^\[\]]*\]")
 _FIELD_ENDINGS = "欄 等 情報 一覧 漢字 カナ かな s c ja jp en kana kanji value list text txt str raw"
-_ENDS_IN_LABEL = pattern(
-    lambda: (
-        rf"[\W_0-9]*?(?:{any_of(_FIELD_ENDINGS[::-1])}[\W_0-9]*?)??"
-        f"({any_of(word[::-1] for word in label_kinds())})"
-    )
-)
+_ENDING = pattern(lambda: rf"[\W_0-9]*?{any_of(_FIELD_ENDINGS[::-1])}")  # read backwards
+_MARKS = pattern(r"[\W_0-9]*")
 _ANY_NAME = pattern(r"(.*?)[ _.-]?(?:names?|nm|mei|名前|名)(?:[ _-]?(?:kana|kanji|[a-z]{1,2}|[0-9]))?")
 _PEOPLE = pattern(lambda: rf"(?:.*[ _.-])?{any_of(PEOPLE + WORDS[PERSON])}(?:e?s)?(?:__r)?")
 _OWNERS = """
@@ -43,7 +41,7 @@ _OWNERS = """
 """
 _THINGS = pattern(lambda: rf"(?:.*[ _.-])?{any_of(_OWNERS)}s?")
 _DESCRIBES = pattern(r".*(?:[ _](?:at|on|type|flag|flg|kbn|status|format)|区分|種別|フラグ)|type|description")
-_ANY_LABEL = pattern(lambda: f"{any_of(label_kinds())}|[日額料数]|_dt|ymd|(?:by|at|on)\\Z")
+_SAYS_SOMETHING = pattern(r"[日額料数]|_dt|ymd|(?:by|at|on)\Z")
 _NO_HANDLE = pattern(r".*[lL]ine(?:s|_?no|_?num(?:ber)?)?[0-9]?|(?i:slack|github|sns)")
 _OF_AN_ADDRESS = pattern(lambda: any_of(WORDS["address"] + "shipping billing mailing home 自宅 方書"))
 _HUMP = pattern("(?<=[a-z0-9])(?=[A-Z])")
@@ -53,14 +51,18 @@ def field_label(name: str, parent: str = "") -> Label:
     """What a header or a key says of its values. They must bear out a label that is only NEAR."""
     if "." in name.strip(".") and not is_label(name):
         parent, _, name = name.rpartition(".")
-    if len(name) > _LONGEST or not (parent or _ANY_LABEL.search(lower(name))):
+    if len(name) > _LONGEST or not (parent or name in label_kinds() or _has_a_label(lower(name))):
         return NO_LABEL  # before the cache, which is no place for a cell's value
     return _read(name, parent[-_LONGEST:])
 
 
+def _has_a_label(name: str) -> bool:
+    return any(all_labels().spans(name)) or bool(_SAYS_SOMETHING.search(name))
+
+
 def is_address_piece(name: str) -> bool:
     """Tell whether a header names a town or a building, and says that it is an address's."""
-    return field_label(name)[0] in (CITY, BUILDING) and bool(_OF_AN_ADDRESS.search(lower(name)))
+    return bool(_OF_AN_ADDRESS.search(lower(name))) and _final_kind(name.rstrip(")")) in (CITY, BUILDING)
 
 
 @lru_cache(maxsize=4096)
@@ -106,9 +108,23 @@ def _final_kind(name: str) -> str:
         return kind
     for text in (_ASIDE.sub("", name), name) if "(" in name or "[" in name else (name,):
         lowered = lower(text)
-        if last := _ENDS_IN_LABEL.match(lowered[::-1]):
-            is_name = label_kinds()[last[1][::-1]] in NAME_KINDS
-            kind, end = nearest_label(text, lowered, len(text) - last.start(1), 0, is_name)
-            if end == len(text) - last.start(1):
+        if last := _last_label(lowered):
+            kind, end = nearest_label(
+                text, lowered, last[1], 0, label_kinds()[lowered[slice(*last)]] in NAME_KINDS
+            )
+            if end == last[1]:
                 return kind
     return ""
+
+
+def _last_label(name: str) -> Span | None:
+    """The longest label that only marks, digits and one ending such as 欄 or `_kana` follow."""
+    backwards = name[::-1]
+    ending = _ENDING.match(backwards)
+    for skipped in (0, ending.end()) if ending else (0,):
+        for length in range(len(_MARKS.findall(backwards[skipped:])[0]) + 1):
+            end = len(name) - skipped - length
+            for start in range(end):
+                if name[start:end] in label_kinds():
+                    return start, end
+    return None

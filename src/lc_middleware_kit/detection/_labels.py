@@ -1,11 +1,13 @@
 """Find the word that labels a value, before it or after it."""
 
-from collections.abc import Callable, Collection, Iterator
+import re
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from lc_middleware_kit.detection._pattern import KANJI, KATAKANA, any_of, pattern
+from lc_middleware_kit.detection._pattern import KANJI, KATAKANA, pattern
 from lc_middleware_kit.detection._placeholders import BLANK
+from lc_middleware_kit.detection._trie import Trie
 from lc_middleware_kit.detection._vocabulary import (
     BRANCH,
     CODE_KINDS,
@@ -57,20 +59,30 @@ def _spellings(word: str, kind: str) -> list[str]:
     return [(" " * gap).join(word) for gap in range(5 if len(word) == 2 else 2)]
 
 
-def _reversed(*, names: bool) -> str:
+@cache
+def _backwards(*, names: bool) -> Trie:
     """Read backwards, the nearest label comes first, and a compound's head before its modifiers."""
-    return any_of(word[::-1] for word, kind in label_kinds().items() if (kind in NAME_KINDS) == names)
+    return Trie(word[::-1] for word, kind in label_kinds().items() if (kind in NAME_KINDS) == names)
 
 
-_VALUE_LABEL = pattern(lambda: _reversed(names=False))
-_NAME_LABEL = pattern(lambda: _reversed(names=True))
-_LABEL_AFTER = pattern(
-    lambda: (
-        r"(?: ?[(←]| ?(?:が|は|も|に|へ|まで|って|という|。これが|、これが)[^。\n0-9]{0,8}?)"
-        f"({any_of(word for word, kind in label_kinds().items() if kind not in NAME_KINDS)})"
-        r"(?![a-z]|[^。\n0-9、,)]{0,6}[0-9])"
-    )
-)
+@cache
+def all_labels() -> Trie:
+    return Trie(label_kinds())
+
+
+@cache
+def _of_codes() -> tuple[Trie, re.Pattern[str]]:
+    """The labels and cues of codes, and a quick search for the places where one may begin."""
+    words = [*_CUES, *(word for word, kind in label_kinds().items() if kind in CODE_KINDS)]
+    wide = [word for word in words if not "a" <= word[0] <= "z"]
+    first, second = (re.escape("".join({word[index : index + 1] for word in wide})) for index in (0, 1))
+    alone = "".join(word for word in wide if len(word) == 1)
+    begins = rf"(?<=[A-Za-z])(?<![A-Za-z][a-z])|(?<![a-z])(?=[{second}A-Z])|(?<=[{alone}])"
+    return Trie(words), re.compile(rf"[A-Za-z{first}](?:{begins})")
+
+
+_LEADS_ON = pattern(r" ?[(←]()| ?(?:が|は|も|に|へ|まで|って|という|。これが|、これが)([^。\n0-9]{0,8})")
+_HAS_ITS_OWN = pattern(r"[a-z]|[^。\n0-9、,)]{0,6}[0-9]")
 _FILLER = rf"\([^()\n]{{0,14}}\)|<[^<>\n]{{0,30}}>|[^\w。!?(<{BLANK}]++|[_(<]"
 _DIRECT_GAP = pattern(
     rf"(?:{_FILLER}|は|が|を|も|の|って|です|第|[1-9](?![0-9])|is |i?like )*+(?:[a-z]{{1,3}}-?)?"
@@ -82,26 +94,28 @@ _IN_A_LOANWORD = pattern(
     f"インスタン|インスタレ|キー[{KATAKANA}](?<!ボ)|(?<=[{KATAKANA}])(?:ライン|パス[はが:])"
 )
 _CUES = {word.replace("_", " "): kind for kind, words in CUES.items() for word in words.split()}
-_MENTION = pattern(
-    lambda: any_of([*_CUES, *(word for word, kind in label_kinds().items() if kind in CODE_KINDS)])
-)
 _LETTERS = pattern("[a-z0-9]*")
 _RANDOM = pattern("[a-z][0-9]+[a-z]|[a-z0-9]{22}")
 
 
 def mentions(text: str, lowered: str) -> Iterator[Mention]:
     """The labels and cues of codes, which have too many shapes to be looked for first."""
-    for found in _MENTION.finditer(lowered):
-        start, end = found.span()
-        if found[0].isascii():
+    (words, beginnings), covered = _of_codes(), 0
+    for start in map(re.Match.start, beginnings.finditer(text)):
+        if start < covered or not (end := words.longest(lowered, start)):
+            continue
+        covered = end
+        if (found := lowered[start:end]).isascii():
+            if not (_parts_words(text, start) and _parts_words(text, end)):
+                continue
             word = _LETTERS.findall(lowered[max(0, start - 24) : start][::-1])[0][::-1]
             word += _LETTERS.findall(lowered[start : end + 24])[0]
-            is_whole = _parts_words(text, start) and _parts_words(text, end) and not _RANDOM.search(word)
+            is_whole = not _RANDOM.search(word)
         else:
             is_whole = not _IN_A_LOANWORD.match(text, start)
         if is_whole:
-            cue = _CUES.get(found[0])
-            yield Mention(cue or label_kinds()[found[0]], start, end, not cue)
+            cue = _CUES.get(found)
+            yield Mention(cue or label_kinds()[found], start, end, not cue)
 
 
 def label_before(text: str, lowered: str, start: int, floor: int = 0, *, names: bool = False) -> Label:
@@ -118,8 +132,12 @@ def label_before(text: str, lowered: str, start: int, floor: int = 0, *, names: 
 
 def label_after(lowered: str, end: int) -> Label | None:
     """The label in 「…が私のマイナンバーです」 or 「…に電話して」."""
-    match = _LABEL_AFTER.match(lowered, end)
-    return (label_kinds()[match[1]], NEAR) if match else None
+    if lead := _LEADS_ON.match(lowered, end):
+        for start in range(lead.start(lead.lastindex or 0), lead.end() + 1):
+            kind = label_kinds().get(lowered[start : (stop := all_labels().longest(lowered, start))])
+            if kind and kind not in NAME_KINDS and not _HAS_ITS_OWN.match(lowered, stop):
+                return kind, NEAR
+    return None
 
 
 def is_label(word: str) -> bool:
@@ -129,8 +147,8 @@ def is_label(word: str) -> bool:
 def nearest_label(text: str, lowered: str, stop: int, floor: int, names: bool) -> tuple[str, int]:
     """The kind and the end of the last label in a stretch."""
     number_start = number_end = 0
-    for match in (_NAME_LABEL if names else _VALUE_LABEL).finditer(lowered[floor:stop][::-1]):
-        start, end = stop - match.end(), stop - match.start()
+    for first, last in _backwards(names=names).spans(lowered[floor:stop][::-1]):
+        start, end = stop - last, stop - first
         word = lowered[start:end]
         if word < "{" and not (
             _parts_words(text, start) and (end == number_start or _parts_words(text, end))

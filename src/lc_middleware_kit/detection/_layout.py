@@ -3,14 +3,24 @@
 from bisect import bisect_left
 from collections.abc import Container, Iterable
 
-from lc_middleware_kit.detection._labels import DIRECT, FAR, NO_LABEL, Label, Mention, label_after, label_before, mentions
+from lc_middleware_kit.detection._labels import (
+    DIRECT,
+    FAR,
+    NO_LABEL,
+    Label,
+    Mention,
+    label_after,
+    label_before,
+    mentions,
+)
 from lc_middleware_kit.detection._pattern import lower, pattern
 from lc_middleware_kit.detection._vocabulary import NAME_KINDS
 
 # The start and end of a table's cell or a record's field, and what its header or key says.
 LabelledCell = tuple[int, int, Label]
 
-_CODE = pattern("[!-~][!-~][!-~]++(?![年円人名個件])")
+_CODE = pattern("[0-9A-Za-z@#][!-~][!-~]++(?![年円人名個件万])")
+_QUOTED_PASSWORD = pattern("「(?<=[ド葉え].「)")
 _REACH = 80  # a header says little about the far end of a long cell
 
 
@@ -20,11 +30,12 @@ class Layout:
     Attributes:
         ascii: The text's ASCII characters alone. In Japanese they are few, so a finder looks here first.
         digits: How many digits the text has.
-        mentions: The labels and cues of codes, if the text has a word that could be one.
+        has_code: Whether three ASCII characters stand together that are not an amount. Most prose has none.
+        mentions: The labels and cues of codes.
         settled: Where the values start that their column has found already.
     """
 
-    __slots__ = ("_cells", "ascii", "digits", "lowered", "mentions", "settled", "text")
+    __slots__ = ("_cells", "ascii", "digits", "has_code", "lowered", "mentions", "settled", "text")
 
     def __init__(self, text: str, cells: Iterable[LabelledCell] = (), settled: Container[int] = ()) -> None:
         self.text = text
@@ -32,8 +43,9 @@ class Layout:
         narrow = text.encode("ascii", "ignore")
         self.ascii = narrow.decode()
         self.digits = len(narrow) - len(narrow.translate(None, b"0123456789"))
-        has_code = (_CODE.search(self.ascii) and _CODE.search(text)) or "は「" in text
-        self.mentions: list[Mention] = list(mentions(text, self.lowered)) if has_code else []
+        self.has_code = bool(_CODE.search(self.ascii) and _CODE.search(text))
+        is_wanted = self.has_code or ("「" in text and _QUOTED_PASSWORD.search(text))
+        self.mentions: list[Mention] = list(mentions(text, self.lowered)) if is_wanted else []
         self.settled = settled
         self._cells = sorted(cells)
 

@@ -41,19 +41,19 @@ _NUMBERS = {
     *("phone_number", "my_number", "credit_card", "postal_code", "bank_account", "drivers_license"),
     *("passport", "residence_card", "pension_number", "health_insurance", "national_id"),
 }
-# Each finder of running text, the fewest digits that it needs, and its types.
+# Each finder of running text, whether it needs `Layout.has_code`, and its types.
 # Of two findings with the same span, the later one wins.
-_FINDERS: list[tuple[_Finder, int, set[str]]] = [
-    (find_addresses, 0, {"address", "postal_code"}),
-    (find_numbers, 1, _NUMBERS),
-    (find_labelled_codes, 0, {"secret", "social_handle", "license_plate", "address", *_NUMBERS}),
-    (find_documents, 0, {"bank_account", "passport", "national_id"}),
-    (find_plates, 4, {"license_plate"}),
-    (find_ip_addresses, 5, {"ip_address"}),
-    (find_handles, 0, {"social_handle"}),
-    (find_birth_dates, 0, {"date_of_birth"}),
-    (find_emails, 0, {"email"}),
-    (find_secrets, 0, {"secret"}),
+_FINDERS: list[tuple[_Finder, bool, set[str]]] = [
+    (find_addresses, False, {"address", "postal_code"}),
+    (find_numbers, False, _NUMBERS),
+    (find_labelled_codes, False, {"secret", "social_handle", "license_plate", "address", *_NUMBERS}),
+    (find_documents, False, {"bank_account", "passport", "national_id"}),
+    (find_plates, False, {"license_plate"}),
+    (find_ip_addresses, True, {"ip_address"}),
+    (find_handles, True, {"social_handle"}),
+    (find_birth_dates, False, {"date_of_birth"}),
+    (find_emails, False, {"email"}),
+    (find_secrets, True, {"secret"}),
 ]
 _LONG_COLUMN = 32
 _LONGEST_LABEL = 200
@@ -85,7 +85,7 @@ class Scanner:
             raise ConfigurationError(f"Unknown PII type {unknown[0]!r}. The types are: {', '.join(known)}.")
         self.types = tuple(name for name in known if name in chosen or name in own)
         self._built_in = frozenset(chosen).intersection(PII_TYPES)
-        self._finders = [(finder, digits) for finder, digits, gives in _FINDERS if gives & self._built_in]
+        self._finders = [(finder, needs) for finder, needs, gives in _FINDERS if gives & self._built_in]
         self._known = known
 
     def scan(self, text: str, *, label: str | None = None) -> list[Finding]:
@@ -142,7 +142,7 @@ class Scanner:
             _header(label or ""), [cell for cell in zip(_starts(cells), cells, strict=True) if cell[1]]
         )
         if label and is_address_piece(Folded(label[-_LONGEST_LABEL:]).text):
-            reading = address_pieces(visible, column, self._built_in)
+            reading = address_pieces(visible, column.cells, self._built_in)
         else:
             [reading] = type_table(visible, [column], self._built_in)
         findings = self._by_piece(visible, [reading]) + reading.findings
@@ -198,13 +198,14 @@ class Scanner:
 
     def _in_running_text(self, layout: Layout) -> list[Finding]:
         findings: list[Finding] = []
-        for finder, fewest_digits in self._finders:
-            if layout.digits >= fewest_digits:
+        for finder, needs_code in self._finders:
+            if layout.has_code or not needs_code:
                 findings += finder(layout)
-        for (start, end), decoded in encoded_texts(layout) if len(layout.ascii) > 11 else ():
+        for (start, end), decoded in encoded_texts(layout) if layout.has_code else ():
             findings[:0] = [
                 Finding(found.type, start, end, bare=found.bare) for found in self.scan(decoded)[:1]
             ]
+        nearby = list(find_nearby_codes(layout, findings)) if layout.mentions else []
         if "person_name" in self._built_in:
             names = [
                 name
@@ -212,8 +213,7 @@ class Scanner:
                 if not names_a_thing(layout, name)
             ]
             findings[:0] = [*labelled_names(layout), *names, *values_after(names, layout)]
-        if layout.mentions:
-            findings[:0] = find_nearby_codes(layout, findings)
+        findings[:0] = nearby  # the weakest evidence, so it loses a tie
         if findings and len(self._built_in) < len(PII_TYPES):
             findings = [found for found in findings if found.type in self._built_in]
         return findings

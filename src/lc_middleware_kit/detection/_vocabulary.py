@@ -47,7 +47,10 @@ PEOPLE = """
 """
 
 # These labels are more often something else, so in English they label only what is tied to them.
-LOOSE = frozenset("line Line pass Pass github GitHub slack Slack YouTube SNS sns cid sig cookie".split())
+LOOSE = frozenset(
+    {"line", "Line", "pass", "Pass", "github", "GitHub", "slack", "Slack", "YouTube", "SNS", "sns"}
+    | {"cid", "sig", "cookie"}
+)
 
 # Words that label nothing, but make a word of the right shape nearby worth masking.
 CUES = {
@@ -55,18 +58,22 @@ CUES = {
         ログイン サインイン 認証 解凍 暗号 無線lan wifi wi-fi 復元 フレーズ シード 管理画面 login log_in logon
         sign_in creds securestring mnemonic seed_phrase recovery_phrase
     """,
-    PIN: "解除 施錠 ロック 鍵 金庫 テンキー 二段階 2段階 届いた数字 sms texted unlock keypad door combination 2fa mfa totp",
+    PIN: """
+        解除 施錠 ロック 鍵 金庫 テンキー 二段階 2段階 届いた数字 sms texted unlock keypad door combination
+        2fa mfa totp
+    """,
     KEY: "api webhook oauth",
     "social_handle": """
-        フォロー 垢 アカ 裏アカ 投稿 配信者 友だち追加 友達追加 id検索 ゲーマータグ ハンドル チャット メッセンジャー
-        xの xは xで x( dm ig fb threads pixiv twitch steam linkedin reddit mastodon weibo zalo viber qiita zenn
-        noteの noteは paypay venmo xbox gamertag messenger follow_me my_handle her_handle his_handle
+        フォロー 垢 アカ 裏アカ 投稿 配信者 友だち追加 友達追加 id検索 ゲーマータグ ハンドル チャット
+        メッセンジャー xの xは xで x( dm ig fb threads pixiv twitch steam linkedin reddit mastodon weibo zalo
+        viber qiita zenn noteの noteは paypay venmo xbox gamertag messenger follow_me my_handle her_handle
+        his_handle
     """,
     "national_id": """
-        idカード 身分 国民 市民 国籍 本国 母国 現地 外国 海外 住民 住基 税務 id番号 中国 台湾 韓国 香港 ベトナム
-        フィリピン インド ネパール ミャンマー マレーシア シンガポール ブラジル ペルー メキシコ 米国 アメリカ カナダ
-        英国 イギリス ドイツ フランス イタリア スペイン オーストラリア タイの タイ人 id_card id_number identity
-        national citizen tax taxpayer payroll social
+        idカード 身分 国民 市民 国籍 本国 母国 現地 外国 海外 住民 住基 税務 id番号 中国 台湾 韓国 香港
+        ベトナム フィリピン インド ネパール ミャンマー マレーシア シンガポール ブラジル ペルー メキシコ 米国
+        アメリカ カナダ 英国 イギリス ドイツ フランス イタリア スペイン オーストラリア タイの タイ人 id_card
+        id_number identity national citizen tax taxpayer payroll social
     """,
     "license_plate": "車 トラック バイク ナンバー car vehicle truck van parked rego",
 }
@@ -117,15 +124,15 @@ WORDS = {
         保険証記号 被保険者整理 insurer insured insurance insurance_card insurance_symbol hokensho hoken
     """,
     "date_of_birth": """
-        生年月日 誕生日 出生日 出生年月日 生れ 生まれ 生年 生誕 出生 せいねんがっぴ たんじょうび バースデー 生日
-        出生日期 dob d.o.b bday birth birthday birth_date date_of_birth born born_on birth_day birth_dt
+        生年月日 誕生日 出生日 出生年月日 生れ 生まれ 生年 生誕 出生 せいねんがっぴ たんじょうび バースデー
+        生日 出生日期 dob d.o.b bday birth birthday birth_date date_of_birth born born_on birth_day birth_dt
         birth_ymd brth b_date セイネンガッピ セイネンガツピ タンジョウビ seinengappi seinen tanjobi tanjoubi
         umare 생년월일
     """,
     "secret": """
-        パスワード ぱすわーど パスフレーズ 秘密の質問 秘密の答え パスは パス: パスが 仮パス 初期パス ワンタイムパス 合言葉 合い言葉
-        暗号化キー 密码 password passwords passwd pass_phrase pwd pw psk sshpass pgpassword dbpass dbpassword
-        pass
+        パスワード ぱすわーど パスフレーズ 秘密の質問 秘密の答え パスは パス: パスが 仮パス 初期パス
+        ワンタイムパス 合言葉 合い言葉 暗号化キー 密码 password passwords passwd pass_phrase pwd pw psk
+        sshpass pgpassword dbpass dbpassword pass
     """,
     PIN: """
         暗証 あんしょうばんごう アンショウ パスコード セキュリティコード セキュリティーコード 認証コード

@@ -10,7 +10,8 @@ from lc_middleware_kit.detection._pattern import pattern
 HANDLE = r"[a-z0-9_](?:[a-z0-9_.-]{1,30}[a-z0-9_])(?:#[0-9]{4})?"
 
 _MENTION = pattern(
-    rf"@(?<![a-z0-9_.@`\\$&)-]@)(?<![a-wyz_]\(@)(?<![a-z_]x\(@)(?=[0-9_]*[a-z])(?>{HANDLE})(?![/@`\[{{]|\":|\([ -~]| ?[-+|]?=)"
+    rf"@(?<![a-z0-9_.@`\\$&)-]@)(?<![a-wyz_]\(@)(?<![a-z_]x\(@)(?=[0-9_]*[a-z])(?>{HANDLE})"
+    rf"(?![/@`\[{{]|\":|\([ -~]| ?[-+|]?=)"
 )
 _PROFILE = pattern(
     r"/(?:(?<=twitter\.com/)|(?<=\bx\.com/)|(?<=instagram\.com/)|(?<=facebook\.com/)|(?<=\bt\.me/)|"
@@ -69,7 +70,9 @@ def looks_like_a_handle(text: str, start: int, end: int, *, is_told: bool, is_na
     """Tell whether a word in talk about social media is somebody's name there. An "ID" before it tells so."""
     word = text[start:end]
     if word[0] == "@":
-        return not _OF_CODE.search(text, max(0, start - 30), end + 30) and not (word[1:2].isupper() or text.startswith("\n", end))
+        return not _OF_CODE.search(text, max(0, start - 30), end + 30) and not (
+            word[1:2].isupper() or text.startswith("\n", end)
+        )
     if word.isupper() or is_term(word):
         return False
     if is_told and not text[max(0, start - 3) : start].isascii():
@@ -85,7 +88,9 @@ def _is_in_a_sentence(text: str, start: int, end: int) -> bool:
     is_japanese = not (text[max(0, start - 3) : start].isascii() or (after and after.isascii()))
     is_english = text[start] == "@" and _BETWEEN_WORDS.match(text, start)
     is_odd = not text[start + 1 : end].isalpha()
-    return bool(is_japanese or is_english) and is_odd and not _OF_CODE.search(text, max(0, start - 30), end + 30)
+    return (
+        bool(is_japanese or is_english) and is_odd and not _OF_CODE.search(text, max(0, start - 30), end + 30)
+    )
 
 
 def is_somebody(handle: str) -> bool:

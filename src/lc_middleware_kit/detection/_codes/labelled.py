@@ -4,19 +4,20 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lc_middleware_kit.detection._codes.handles import HANDLE, is_somebody
+from lc_middleware_kit.detection._codes.handles import is_somebody
 from lc_middleware_kit.detection._codes.secrets import is_key, is_password, looks_like_a_password
-from lc_middleware_kit.detection._finding import Finding, Span
 from lc_middleware_kit.detection._codes.shapes import SHAPES, WORD
+from lc_middleware_kit.detection._finding import Finding, Span
 from lc_middleware_kit.detection._layout import Layout
-from lc_middleware_kit.detection._pattern import UNIT, pattern
+from lc_middleware_kit.detection._pattern import pattern
 from lc_middleware_kit.detection._vocabulary import KEY, LOOSE, PIN, TYPE_OF
 
 _LABEL_GOES_ON = r"[ _-]?(?:番号|コード|id|no\b\.?|number|code|アカウント|名|hash|[0-9](?![0-9a-z]))"
 _ASIDE = r"\((?![!-~]+\)(?! ?[:=]))[^()\n]{0,14}\)"
 _MARKS = r"""(?:[ \t"'`*:=「『】\]()、→]|=?>|は|が|を|も|って|(?<= )(?:is|was)\b)*+"""
 _GAP = pattern(
-    rf"(?i)(?P<tail>(?:{_LABEL_GOES_ON}|{_ASIDE}|ユーザー?名?|user ?name|handle|答え|の)*+)(?P<marks>{_MARKS})"
+    rf"(?i)(?P<tail>(?:{_LABEL_GOES_ON}|{_ASIDE}|ユーザー?名?|user ?name|handle|答え|の)*+)"
+    rf"(?P<marks>{_MARKS})"
     r"(?:(?<=:)\r?\n *+(?=\S++\s*?(?:\n|\Z)))?(?!_)"
 )
 _AS_SHOWN = pattern(

@@ -12,6 +12,7 @@ from lc_middleware_kit.detection._labels import DIRECT, NO_LABEL, Mention
 from lc_middleware_kit.detection._layout import Layout
 from lc_middleware_kit.detection._numbers.identifiers import identify
 from lc_middleware_kit.detection._pattern import KANJI, UNIT, pattern
+from lc_middleware_kit.detection._placeholders import BLANK
 from lc_middleware_kit.detection._vocabulary import KEY, LOOSE, NUMBER, PIN, TOPIC, TYPE_OF, VAGUE
 
 # How many characters a value may stand after its label, and before it. A cue reaches half as far.
@@ -23,7 +24,8 @@ _ANOTHER_ID = pattern(
 )
 # A sentence states the word, or it has a line or a field to itself. Code and logs set words differently.
 _STATED = pattern(
-    r"""(?i)(?:(?:[^ -~\ufffc]|\A|\ufffc(?= )) {0,4}[-:(]?|\w\((?=\W)|": ?(?=\W)|[:,/=>] |[a-z] \(|\b(?:is|was|are|it's|its|i'm|am|uses?|try|with|to|at|as|on|me"""
+    r"""(?i)(?:(?:[^ -~\ufffc]|\A|\ufffc(?= )) {0,4}[-:(]?|\w\((?=\W)|": ?(?=\W)|[:,/=>] |[a-z] \(|\b"""
+    r"""(?:is|was|are|it's|its|i'm|am|uses?|try|with|to|at|as|on|me"""
     r"""|and|or|be|code|pin|id|no\.?|number|user|handle|account|plate|reg\w*|(?-i:[A-Z]{2,5})|\w+string) )"""
     r"""["']?\Z"""
 )
@@ -31,8 +33,14 @@ _IN_CODE = pattern(r"(?a)[\w.-]*+(?:[=\[\]\\]|(?<=[a-z]): |(?<=[a-z])\([ -~]|::|
 _COUNTED = pattern(rf"[{KANJI}]|{UNIT}|[ -](?:bits?|char|times|users|people|days|hours|min)")
 _YEAR_OR_AMOUNT = pattern(r"(?:19[89]|20[0-3])[0-9]|[0-9]+00")
 _PIN = pattern(r"[#*]?[A-Z]?[0-9]{4,8}[#*]?|[0-9]{3}|(?:[0-9A-Z]{3,6}-){1,7}[0-9A-Z]{2,6}")
-_DATE = pattern(r"(?:19|20)[0-9]{2}[-/.]?[01][0-9][-/.]?[0-3][0-9]|[0-9]{1,4}(?:[-/.][0-9]{1,2}){2}\Z|20[0-9]{2}-[01][0-9]\Z")
-_PHRASE = pattern(r"(?:[a-z]{3,8} ){11,23}[a-z]{3,8}(?![ -~]{2})|(?:[A-Za-z]{3,9}-){3,}[A-Za-z]{3,9}(?![-\w])")
+_DATE = pattern(
+    r"(?:19|20)[0-9]{2}[-/.]?[01][0-9][-/.]?[0-3][0-9](?![0-9])|[0-9]{1,2}:[0-9]{2}|[0-9]{1,4}"
+    r"(?:[-/.][0-9]{1,2}){2}\Z"
+    r"|20[0-9]{2}-[01][0-9]\Z"
+)
+_PHRASE = pattern(
+    r"(?:[a-z]{3,8} ){11,23}[a-z]{3,8}(?![ -~]{2})|(?:[A-Za-z]{3,9}-){3,}[A-Za-z]{3,9}(?![-\w])"
+)
 _GRAMMAR = pattern(r"\b(?:the|and|for|you|that|with|are|not)\b")
 _GROUPS = pattern(r"(?=[0-9A-Z ]{0,18}[0-9])[0-9A-Z]{4}(?: [0-9A-Z]{4}){3,7}(?![!-~]{2})")
 _FOREIGN_PLATE = pattern(
@@ -41,7 +49,8 @@ _FOREIGN_PLATE = pattern(
     rf"(?![-0-9A-Za-z:/]|{UNIT})"
 )
 _FOREIGN_ID = pattern(
-    r"(?=(?:[A-Z ./-]{0,6}[0-9]){6})(?![0-9]+\.[0-9]{1,2}\b(?!\.)|[A-Z]*-?20[23][0-9])[A-Z]{0,6}-?[0-9](?:[-. /]?[0-9]|-?[A-Z]){5,20}+"
+    r"(?=(?:[A-Z ./-]{0,6}[0-9]){6})(?![0-9]+\.[0-9]{1,2}\b(?!\.)"
+    r"|[A-Z]*-?20[23][0-9])[A-Z]{0,6}-?[0-9](?:[-. /]?[0-9]|-?[A-Z]){5,20}+(?<=[ -~]{8})"
     rf"(?:\([0-9A]\))?(?![0-9a-z_]|(?i:{UNIT}))"
 )
 _NOT_DIGITS = pattern("[^0-9]+")
@@ -58,7 +67,12 @@ def find_nearby_codes(layout: Layout, taken: list[Finding]) -> Iterator[Finding]
         position = max(position, mention.start - _BEFORE)
         while (word := WORD.search(free, position)) and word.start() < mention.end + _AFTER:
             start, position = word.span()
-            if position - start < 3 or start in layout.settled or not _is_candidate(word):
+            if (
+                position - start < 3
+                or start in layout.settled
+                or _DATE.match(word[0])
+                or not _is_candidate(word)
+            ):
                 continue
             index = bisect_left(ends, start + 1)
             for near in (*mentions[max(0, index - _MOST_LABELS) : index][::-1], *mentions[index : index + 2]):
@@ -81,36 +95,49 @@ def _topics(layout: Layout) -> Iterator[Mention]:
 def _is_candidate(word: re.Match[str]) -> bool:
     text, start = word.string, word.start()
     if word[0].isalpha() and text[max(0, start - 2) : start].isascii() and not _PHRASE.match(text, start):
-        return word[0].isupper()  # a plate or a key in groups may begin so
-    return bool(_STATED.search(text, max(0, start - 16), start)) and not _IN_CODE.match(text, start)
+        return bool(_FOREIGN_PLATE.match(text, start) or _GROUPS.match(text, start))
+    before = text[max(0, start - 16) : start]
+    return (
+        "~" < before[-1:] < BLANK or bool(_STATED.search(text, start - len(before), start))
+    ) and not _IN_CODE.match(text, start)
 
 
 def _value(layout: Layout, word: re.Match[str], near: Mention) -> Span | None:
     text, (start, end) = word.string, word.span()
-    # The gap as a share of the reach, which is longer in English because its words are.
-    gap = text[near.end : start] if near.end <= start else text[end : near.start]
-    distance = (len(gap) + len(gap.encode("utf-8", "replace"))) / 3 / (_AFTER if near.end <= start else _BEFORE)
-    distance *= 1 if near.is_label else 2
-    if distance > 1 or start <= near.start < end or is_term(word[0]):
+    is_after = near.end <= start
+    gap = text[near.end : start] if is_after else text[end : near.start]
+    # A Japanese character says about as much as two English ones.
+    width = 2 * len(gap) - len(gap.encode("ascii", "ignore"))
+    distance = width / 1.5 / (_AFTER if is_after else _BEFORE) * (1 if near.is_label else 2)
+    if distance > 1 or start <= near.start < end:
         return None
-    an_id = _ANOTHER_ID.search(text, max(near.end if near.end <= start else 0, start - 14), start)
+    before = (max(near.end if is_after else 0, start - 14), start)
     if near.kind == "social_handle":
-        is_told = bool(an_id and an_id["user"])
-        is_handle = looks_like_a_handle(text, start, end, is_told=is_told, is_named=near.is_label) and is_somebody(word[0])
-        found = SHAPES[near.kind].match(text, start) if is_handle and (is_told or not an_id) else None
+        found = _handle(word, near, _ANOTHER_ID.search(text, *before))
     elif near.kind == "national_id":
         found = _FOREIGN_ID.match(text, start)
-        found = found if found and len(found[0]) > 7 else None
-    elif an_id:
+    elif (found := _code(word, near, distance)) and _ANOTHER_ID.search(text, *before):
         return None
-    elif near.kind == "license_plate":
-        found = _FOREIGN_PLATE.match(text, start) if distance < 0.6 else None
-        found = None if found and found["serial"] and "ナンバー" not in text[near.start : near.end] else found
-    elif near.kind in ("secret", KEY, PIN):
-        found = _secret(word, near, distance)
-    else:
-        found = SHAPES[near.kind].match(text, start) if len(word[0]) > 7 and word[0][0].isupper() else None
-    return found.span() if found and not _is_something_else(layout, found, near.kind) else None
+    if not found or is_term(word[0]) or _is_something_else(layout, found, near.kind):
+        return None
+    return found.span()
+
+
+def _handle(word: re.Match[str], near: Mention, an_id: re.Match[str] | None) -> re.Match[str] | None:
+    if (an_id and not an_id["user"]) or not (handle := SHAPES[near.kind].match(word.string, word.start())):
+        return None
+    is_handle = looks_like_a_handle(word.string, *word.span(), is_told=bool(an_id), is_named=near.is_label)
+    return handle if is_handle and is_somebody(word[0]) else None
+
+
+def _code(word: re.Match[str], near: Mention, distance: float) -> re.Match[str] | None:
+    text, start = word.string, word.start()
+    if near.kind in ("secret", KEY, PIN):
+        return _secret(word, near, distance)
+    if near.kind != "license_plate":  # a document's number
+        return SHAPES[near.kind].match(text, start) if len(word[0]) > 7 and word[0][0].isupper() else None
+    plate = _FOREIGN_PLATE.match(text, start) if distance < 0.6 else None
+    return None if plate and plate["serial"] and "ナンバー" not in text[near.start : near.end] else plate
 
 
 def _secret(word: re.Match[str], near: Mention, distance: float) -> re.Match[str] | None:
@@ -120,7 +147,7 @@ def _secret(word: re.Match[str], near: Mention, distance: float) -> re.Match[str
         return word if is_long and is_key(value) and (near.is_label or not value.islower()) else None
     if looks_like_a_password(value) or (len(value) > 15 and is_key(value) and near.is_label):
         return word
-    if (value.isdigit() and near.kind != PIN and not near.is_label):
+    if value.isdigit() and near.kind != PIN and not near.is_label:
         return None
     if long := _GROUPS.match(text, start) or _PHRASE.match(text, start):
         return None if _GRAMMAR.search(long[0]) else long
@@ -142,4 +169,4 @@ def _is_something_else(layout: Layout, found: re.Match[str], kind: str) -> bool:
             return True
     grouped = _NOT_DIGITS.sub("-", found[0])
     verdict = len(grouped) == len(found[0]) > 9 and identify(grouped.replace("-", ""), grouped, NO_LABEL)
-    return bool(_DATE.match(found[0]) or (verdict and not verdict[1]))
+    return bool(verdict and not verdict[1])

@@ -26,10 +26,12 @@ _FROM_CLASS = pattern(
 _OFFICE = pattern(lambda: rf"{any_of(_SPELLINGS)}(?:ナンバー)?[ ・の、-]{{0,2}}\Z")
 _ANY_OFFICE = pattern(rf"(?:(?![車両番号])[{KANJI}]){{1,3}} ?\Z|[{KATAKANA}]{{2,5}}(?<!ナンバー) ?\Z")
 # A moped's, one in Latin letters, and one that is read out.
-_OTHER_FORMS = pattern(lambda:
-    rf"(?:(?:[{KANJI}]{{1,4}}[市区町村] ?){{1,2}}(?:[{KANJI}] )?|[0-9]? ?{any_of(_OFFICES)} (?:[CLV] )?)(?<= )[あ-んA-Z] ?"
+_OTHER_FORMS = pattern(
+    rf"(?:(?:[{KANJI}]{{1,4}}[市区町村] ?){{1,2}}(?:[{KANJI}] )?|[0-9]?[{KANJI}]{{2,3}} [CLV] )"
+    r"(?<= )[あ-んA-Z] ?"
     rf"{_SERIAL}(?<=[0-9]{{2}}){_ENDS}"
-    r"|\b[A-Z][A-Za-z]{2,12} [0-9]{3} (?i:[kstnhmyrw]?[aiueo]|shi|chi|tsu|fu) [0-9]{1,2}-?[0-9]{2}(?![-0-9])"
+    r"|\b[A-Z][A-Za-z]{2,12} [0-9]{3} (?i:[kstnhmyrw]?[aiueo]|shi|chi|tsu"
+    r"|fu) [0-9]{1,2}-?[0-9]{2}(?![-0-9])"
     rf"|(?<=ナンバーは)[ぁ-ん][ぁ-んー 、]{{3,28}}[0-9]{{2}}-?[0-9]{{2}}{_ENDS}"
 )
 _OTHER_HINT = pattern(r" (?:[あ-んA-Z] ?|[0-9]{3} [A-Za-z]{1,3} )[0-9・]")
@@ -43,6 +45,8 @@ _JOINS_NUMBERS = "のとやかはがをにでもへ"
 
 def find_plates(layout: Layout) -> Iterator[Finding]:
     text = layout.text
+    if layout.digits < 4:
+        return
     for rest in _FROM_CLASS.finditer(text):
         start, end = rest.span()
         is_full = len(rest["serial"]) > 3 and text[start + 2].isdigit()

@@ -48,7 +48,8 @@ _COMPLEX = pattern(
     r"""(?<![!#-&*-9;-~])(?=[!-~]*[a-z])(?=[!-~]*[A-Z])(?=[!-~]*[0-9][!-~]*[0-9])(?![A-Za-z]+#[0-9]+\b"""
     r"""|\w+![A-Z$]+[0-9])"""
     r"(?<![a-z]')(?!(?<=:)\w+@|\w+@[0-9a-f]{6,8}\b)(?![\w!#$%*-]{25})(?=[!-~]{8})[A-Za-z][A-Za-z0-9_-]{1,20}"
-    r"(?:[!#$%*@][A-Za-z0-9!#$%*_-]{2,20}+|(?<=[a-z][0-9]{4})[!#$]|(?<=[a-z][0-9]{2})[#$])(?![(/=@&:\[A-Za-z0-9]|\.[A-Za-z0-9])"
+    r"(?:[!#$%*@][A-Za-z0-9!#$%*_-]{2,20}+|(?<=[a-z][0-9]{4})[!#$]|(?<=[a-z][0-9]{2})[#$])"
+    r"(?![(/=@&:\[A-Za-z0-9]|\.[A-Za-z0-9])"
 )
 _LOGIN = pattern("ログイン|アカウント|管理画面|パス|pw|login|account|admin")
 _USER_AND_PASSWORD = pattern(r" / (?<=[a-z0-9] / )([!-.0-~]{7,40})(?![!-~])")
@@ -69,7 +70,8 @@ _TERM = pattern(
     r"(?i).*(?:sha-?[0-9]|aes-?[0-9]|rsa-?[0-9]|ed25519|base(?:32|64)|utf-?[0-9]|x\.?509|pkcs|rfc"
     r"|argon2|oauth|u?int[0-9]"
     r"|(?:win(?:dows)?|office|ios|python|\bv)-?[0-9]|[0-9](?:bit|byte|char|day|min|sec|hour)"
-    r"|\.(?:com?|jp|net|org|io|js|ts|py|rb|md|txt|csv|pdf|png|jpe?g|zip|exe|log|pem|html?|xlsx?|docx?|json|ya?ml)\Z|=[^=]|/[0-9])"
+    r"|\.(?:com?|jp|net|org|io|js|ts|py|rb|md|txt|csv|pdf|png|jpe?g|zip|exe|log|pem|html?|xlsx?|docx?"
+    r"|json|ya?ml)\Z|=[^=]|/[0-9])"
 )
 _MIXED = pattern(
     r"(?=.*[a-z]|[A-Z]*[0-9]+[A-Z]+[0-9][A-Z0-9]*\Z)(?=.*[0-9].*[0-9]|.*[0-9].*[!#$%&*@?]"

@@ -65,6 +65,8 @@ _PASSPORT_WORD = pattern("パスポート|旅券|passport")
 
 def find_numbers(layout: Layout) -> list[Finding]:
     found: list[Finding] = []
+    if not layout.digits:
+        return found
     reader = _Reader(layout)
     for run in _RUN.finditer(layout.text) if layout.digits > 6 else ():
         if run.lastgroup == "run" and run.start() not in layout.settled:

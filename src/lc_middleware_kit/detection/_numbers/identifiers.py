@@ -83,7 +83,11 @@ def identify(digits: str, grouped: str, label: Label) -> Verdict | None:
 
 
 def _phone_unless_labelled(digits: str, grouped: str, kind: str, distance: int) -> Verdict | None:
-    if kind == "pension_number" and (distance != FAR or grouped != digits) and _SHAPE_NEAR_LABEL[kind].fullmatch(grouped):
+    if (
+        kind == "pension_number"
+        and (distance != FAR or grouped != digits)
+        and _SHAPE_NEAR_LABEL[kind].fullmatch(grouped)
+    ):
         return kind, False
     is_loose = grouped == digits and len(digits) == 10  # seven in ten such numbers are in the plan
     if distance == DIRECT:

@@ -18,7 +18,7 @@ from lc_middleware_kit.detection._numbers.identifiers import identify
 from lc_middleware_kit.detection._pattern import pattern
 from lc_middleware_kit.detection._structure import names
 from lc_middleware_kit.detection._structure.shapes import DIGIT_GROUP, SHAPES
-from lc_middleware_kit.detection._structure.tables import Cell, Column, Table
+from lc_middleware_kit.detection._structure.tables import Cell, Table
 from lc_middleware_kit.detection._vocabulary import (
     BUILDING,
     CITY,
@@ -103,9 +103,9 @@ def type_table(text: str, table: Table, types: Collection[str]) -> list[Reading]
     return readings
 
 
-def address_pieces(text: str, column: Column, types: Collection[str]) -> Reading:
+def address_pieces(text: str, cells: Sequence[Cell], types: Collection[str]) -> Reading:
     """Read a column of towns or buildings that is known to be a part of an address."""
-    return _read(text, column.cells, Typed(column.label), types)
+    return _read(text, cells, Typed((BUILDING, DIRECT)), types)
 
 
 def _most(test: Callable[[str], object], values: Sequence[str]) -> bool:
