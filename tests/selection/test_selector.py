@@ -244,7 +244,8 @@ def test_an_encoder_that_fails_or_hangs_fails_nothing(call, thread, trouble):
                 over.wait(10)
             raise ConnectionError
 
-    s = Setup(None, ranker_only=True, ranker=ToolRanker(embeddings=Dead(size=2)), timeout=1)
+    timeout = 1 if trouble == "TimeLimitError" else 60
+    s = Setup(None, ranker_only=True, ranker=ToolRanker(embeddings=Dead(size=2)), timeout=timeout)
     call(s.agent.invoke, say("天気は？"), thread)
     over.set()
     assert (s.offered, s.outcomes) == ([ALL], [("fallback", trouble)])
