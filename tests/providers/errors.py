@@ -45,12 +45,18 @@ _EVERYWHERE = [
 _OPENAI = [
     (_TOO_LONG, "context_overflow"),
     (Fault(429, "insufficient_quota"), "billing"),
+    (
+        Fault(429, "rate_limit_exceeded", "Request too large for gpt-4o on tokens per min."),
+        "context_overflow",
+    ),
+    (Fault(400, message="Your organization must be verified to stream this model."), "permission_denied"),
     (Fault(400, "array_above_max_length"), "invalid_request"),
     (Fault(400, "content_filter"), "refusal"),
 ]
 _PARTICULAR = {
     "anthropic": [
         (Fault(529), "overloaded"),
+        (Fault(400, message="This organization has been disabled."), "permission_denied"),
         (OVERFLOW, "context_overflow"),
         (Fault(400, message="You have reached your specified workspace API usage limits."), "billing"),
         (Fault(400, message="Your credit balance is too low"), "billing"),
@@ -70,6 +76,7 @@ _PARTICULAR = {
     "azure": _OPENAI,
     "bedrock": [
         (Fault(424), "server_error"),
+        (Fault(400, message="Operation not allowed"), "permission_denied"),
         (Fault(400, message="Input is too long for requested model."), "context_overflow"),
         (Fault(400, "ServiceQuotaExceededException"), "billing"),
         (Fault(400, message="The provided model identifier is invalid."), "model_not_found"),

@@ -124,6 +124,33 @@ def test_a_thread_that_is_full_goes_on_without_its_older_half(server, client):
     assert [message.text for message in conversation(agent, "1") if message.type == "human"] == said
 
 
+@pytest.mark.parametrize("threshold", [1, 5])
+def test_an_outage_with_a_small_fallback_costs_the_thread_nothing(server, threshold):
+    agent = Bank(
+        server.model("anthropic"), server.model("openai"), max_retries=0, failure_threshold=threshold
+    ).agent
+    invoke_agent(agent, "最初の話" * 100, "1")
+    server.script = lambda request: Fault(503) if request.provider == "anthropic" else overflow("openai")
+    assert {invoke_agent(agent, "次の話", "1").error.code for _ in range(2)} == {"model_unavailable"}
+    server.script = "はい"
+    invoke_agent(agent, "どう？", "1")
+    assert (server.requests[-1].text.count("次の話"), "最初の話" in server.requests[-1].text) == (2, True)
+
+
+def test_a_bad_setting_is_not_held_against_the_message(server):
+    server.script = [Fault(400, body={"error": {"message": "Unsupported.", "param": "temperature"}}), "はい"]
+    agent = Bank(server.model("openai")).agent
+    assert [invoke_agent(agent, text, "1").status for text in ("最初の話", "次")] == ["error", "success"]
+    assert "最初の話" in server.requests[-1].text
+
+
+def test_a_filter_that_objects_to_an_earlier_reply_does_not_end_the_thread(server):
+    server.script = lambda request: Fault(400, "content_filter") if "過激" in request.text else "過激な返事"
+    agent = Bank(server.model("azure")).agent
+    statuses = [invoke_agent(agent, "こんにちは", "1").status for _ in range(5)]
+    assert statuses == ["success", "error", "error", "error", "success"]
+
+
 def test_a_protected_model_does_not_retry_by_itself(server, client):
     server.script = Fault(500)
     agent = Bank(protect(server.model(client), guard=PIIGuardMiddleware()), max_retries=0).agent

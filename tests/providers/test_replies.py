@@ -3,9 +3,16 @@
 import pytest
 from langchain.agents import create_agent
 from langchain.agents.structured_output import ProviderStrategy, ToolStrategy
+from langgraph.checkpoint.memory import InMemorySaver
 from pydantic import BaseModel
 
-from lc_middleware_kit import ResilienceMiddleware, conversation, invoke_agent
+from lc_middleware_kit import (
+    ApprovalMiddleware,
+    LimitsMiddleware,
+    ResilienceMiddleware,
+    conversation,
+    invoke_agent,
+)
 from lc_middleware_kit.testing import tool_call
 from tests.provider_server import Fault, Reply
 from tests.providers.agents import Bank, spare
@@ -20,6 +27,19 @@ def test_a_call_that_was_cut_off_never_runs(server, client, turn):
     assert (reply.error.code, bank.paid, len(server.requests), bank.failures) == ("reply_truncated", [], 1, 0)
     assert reply.truncated
     assert turn(bank.agent, "次", reply.thread_id).message == "はい"
+
+
+@pytest.mark.parametrize("layer", [ApprovalMiddleware, LimitsMiddleware])
+def test_any_of_the_kits_layers_stops_a_cut_call(server, turn, layer):
+    def transfer(amount: int = 1):
+        """Transfers money."""
+        pytest.fail("It ran.")
+
+    server.script = Reply(calls=[PAY], is_cut=True)
+    agent = create_agent(
+        server.model("anthropic"), [transfer], middleware=[layer()], checkpointer=InMemorySaver()
+    )
+    assert turn(agent, "振り込んで").error.code == "reply_truncated"
 
 
 def test_a_malformed_call_never_runs_and_is_asked_for_again(server, client, turn):

@@ -76,6 +76,15 @@ def test_a_tier_with_no_price_is_unknown_and_never_the_standard_one(server, turn
         logged(server.model("bedrock"), turn, LimitsMiddleware(cost=1))
 
 
+def test_a_fallback_with_no_price_is_refused_before_the_outage(server):
+    with pytest.raises(ConfigurationError, match="in-house"):
+        Bank(
+            server.model("openai"),
+            server.model("openai", model="in-house"),
+            middleware=[LimitsMiddleware(cost=1)],
+        )
+
+
 def test_an_hours_cache_costs_more(server):
     cache = {"ephemeral_1h_input_tokens": 300, "ephemeral_5m_input_tokens": 100}
     usage = {

@@ -1,4 +1,4 @@
-"""A thread that has filled the context window goes on without its older half, which stays in state."""
+"""A thread that a model can no longer take goes on without its older part, which stays in state."""
 
 from collections.abc import Sequence
 from itertools import accumulate
@@ -11,9 +11,7 @@ from lc_middleware_kit._messages.tokens import count_message
 from lc_middleware_kit._messages.turns import is_from_user
 
 _MARK = "history_starts_at"
-_NOTE = (
-    "[The earlier conversation was left out, because it no longer fits. Ask rather than guess what it said.]"
-)
+_NOTE = "[The earlier conversation was left out, because the model could not take it. Ask rather than guess.]"
 
 
 def mark_if_full(messages: Sequence[AnyMessage], last: AnyMessage, freed: int) -> AnyMessage:
@@ -24,7 +22,12 @@ def mark_if_full(messages: Sequence[AnyMessage], last: AnyMessage, freed: int) -
     if not turns or freed * 10 >= before[-1]:
         return last
     start = next((index for index in turns if before[index] * 2 >= before[-1]), turns[-1])
-    return add_metadata(last.model_copy(), **{_MARK: sent[start].id})
+    return starting_at(sent[start], last)
+
+
+def starting_at(first: AnyMessage, last: AnyMessage) -> AnyMessage:
+    """A copy of the `last` message, which says that nothing before `first` is to be sent."""
+    return add_metadata(last.model_copy(), **{_MARK: first.id})
 
 
 def trimmed(messages: list[AnyMessage]) -> list[AnyMessage]:

@@ -17,10 +17,12 @@ from langchain.agents.middleware import (
     ModelResponse,
     ToolCallRequest,
 )
-from langchain_core.messages import ToolMessage
+from langchain_core.messages import AIMessage, ToolMessage
 from langgraph.types import Command
 
 from lc_middleware_kit._concurrency.io import ASYNC, BLOCKING, IO, awaitable, run_sync
+from lc_middleware_kit._messages.finish_reasons import is_truncated
+from lc_middleware_kit.errors import KitError
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 ModelResult: TypeAlias = ModelResponse[Any] | ExtendedModelResponse[Any]
@@ -80,10 +82,24 @@ class ModelMiddleware(KitMiddleware, ABC):
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ModelResult:
-        return run_sync(self._around_model(request, awaitable(handler), BLOCKING))
+        return _without_cut_calls(run_sync(self._around_model(request, awaitable(handler), BLOCKING)))
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: CallModel) -> ModelResult:
-        return await self._around_model(request, handler, ASYNC)
+        return _without_cut_calls(await self._around_model(request, handler, ASYNC))
+
+
+class CutOffCallError(KitError):
+    """Stands for `ReplyTruncatedError` in a stack that has no `ResilienceMiddleware`."""
+
+    code = "reply_truncated"
+
+
+def _without_cut_calls(result: ModelResult) -> ModelResult:
+    """Whichever of the kit's layers an agent has, a call whose 5000 was cut to 50 must not run."""
+    for reply in (result.model_response if isinstance(result, ExtendedModelResponse) else result).result:
+        if reply.type == "ai" and (asked := cast("AIMessage", reply)).tool_calls and is_truncated(asked):
+            raise CutOffCallError("The token limit cut off a tool call; raise the model's max_tokens.")
+    return result
 
 
 class ToolMiddleware(KitMiddleware, ABC):

@@ -35,6 +35,8 @@ Reason = Literal[
     "truncated",
 ]
 
+# OpenAI's 429 for one request with more tokens than a minute allows. No wait can mend it.
+_LARGER_THAN_THE_RATE = "request too large for"
 # Causes that hide behind a status such as 400, or behind none. Each is sought in the error's codes and text.
 _SIGNS: Mapping[Reason, tuple[str, ...]] = MappingProxyType(
     {
@@ -71,7 +73,13 @@ _SIGNS: Mapping[Reason, tuple[str, ...]] = MappingProxyType(
             "anthropic authentication failed",
             "nocredentialserror",  # Bedrock
         ),
-        "permission_denied": ("failed_precondition",),  # Gemini, in a region or plan that it does not serve
+        "permission_denied": (
+            "organization has been disabled",  # Anthropic
+            "organization must be verified",  # OpenAI
+            "operation not allowed",  # Bedrock
+            "from unsupported countries",
+            "failed_precondition",  # Gemini, in a region or plan that it does not serve
+        ),
         "model_not_found": (
             "model_not_found",  # OpenAI
             "model identifier is invalid",  # Bedrock
@@ -158,6 +166,8 @@ def reason_of(error: BaseException) -> Reason | None:
     if general not in (None, "invalid_request", "server_error", "rate_limit", "model_error"):
         return general
     said = " ".join([*codes, *_classes(error), str(error)]).lower()
+    if _LARGER_THAN_THE_RATE in said:
+        return "context_overflow"
     sought: list[Reason] = ["billing"] if general == "rate_limit" else list(_SIGNS)
     return next((reason for reason in sought if any(sign in said for sign in _SIGNS[reason])), general)
 
@@ -202,6 +212,13 @@ def request_id(error: BaseException | None) -> str | None:
     """The id by which the provider's support can find the request."""
     headers = _headers(error)
     return next((headers[name] for name in _ID_HEADERS if _REQUEST_ID.fullmatch(headers.get(name, ""))), None)
+
+
+def blames_a_setting(error: BaseException | None) -> bool:
+    """Whether the provider names a parameter other than the messages as the cause, as OpenAI does."""
+    return isinstance(name := _field(error, "param"), str) and not name.startswith(
+        ("messages", "input", "prompt")
+    )
 
 
 def _with_cause(error: BaseException | None) -> list[BaseException]:

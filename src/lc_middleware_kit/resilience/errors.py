@@ -81,3 +81,7 @@ class InvalidToolCallError(ModelCallError):
 
     code = "invalid_tool_call"
     _summary = "The model wrote a malformed tool call, which did not run"
+
+
+class FallbackTooSmallError(ModelUnavailableError, ContextOverflowError):
+    """The main model is down, and the request does not fit a fallback. A summary or a later turn may work."""

@@ -20,7 +20,12 @@ from lc_middleware_kit._models.stand_ins import report_stand_in
 from lc_middleware_kit.log import ExecutionLog
 from lc_middleware_kit.resilience.attempt import Attempt
 from lc_middleware_kit.resilience.backoff import Backoff
-from lc_middleware_kit.resilience.errors import ModelAccessError, ModelUnavailableError, RequestRejectedError
+from lc_middleware_kit.resilience.errors import (
+    FallbackTooSmallError,
+    ModelAccessError,
+    ModelUnavailableError,
+    RequestRejectedError,
+)
 from lc_middleware_kit.resilience.faults import EMPTY, OVERFLOW, Fault
 from lc_middleware_kit.resilience.requests import request_for
 
@@ -40,7 +45,7 @@ class Route:
 
 @dataclass(frozen=True)
 class Failure:
-    model: str
+    route: Route
     fault: Fault
     error: Exception | None
 
@@ -180,7 +185,7 @@ class Failover:
             # A fallback would hide this, and it may not pass by itself.
             problem = "cannot be used" if fault.blames_model else "cannot take a request"
             logger.warning("The model %s %s: %s.", route.breaker.name, problem, fault.reason)
-        return Failure(route.breaker.name, fault, error)
+        return Failure(route, fault, error)
 
     def _announce(self, route: Route) -> None:
         if route is not self.routes[0]:
@@ -188,9 +193,13 @@ class Failover:
             self._record("fallback", route, "switched", reason=reason)
 
     def _report_stand_in(self, route: Route) -> None:
-        """A main model that only turned down this one request needs none."""
-        is_down = route is not self.routes[0] and all(f.fault.blames_model for f in self._failures[:1])
-        report_stand_in(self.main, route.model if is_down else None)
+        report_stand_in(
+            self.main, route.model if route is not self.routes[0] and self._main_is_down() else None
+        )
+
+    def _main_is_down(self) -> bool:
+        """False if it only turned down this one request. With no failure, it was passed over."""
+        return all(f.fault.blames_model for f in self._failures if f.route is self.routes[0])
 
     def _error(self) -> Exception:
         """The error that tells the caller most: one that it can act on, else one that may pass."""
@@ -198,14 +207,16 @@ class Failover:
         telling = [
             *(f for f in failures if not f.fault.fall_back),
             *(f for f in failures if f.fault is OVERFLOW),
-            *(f for f in failures[:1] if f.model == self.routes[0].breaker.name and not f.fault.blames_model),
+            *(f for f in failures if f.route is self.routes[0] and not f.fault.blames_model),
             *(f for f in failures if f.fault.raises is ModelUnavailableError),
             *(f for f in failures if f.fault.raises),
             *failures,
         ][0]
         if telling.fault.raises is None:
             return cast("Exception", telling.error)
-        error = telling.fault.raises([(f.model, f.fault.reason) for f in failures], request_id(telling.error))
+        is_in_outage = telling.fault is OVERFLOW and self._main_is_down()
+        kind = FallbackTooSmallError if is_in_outage else telling.fault.raises
+        error = kind([(f.route.breaker.name, f.fault.reason) for f in failures], request_id(telling.error))
         error.__cause__ = telling.error
         return error
 

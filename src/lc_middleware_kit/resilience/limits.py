@@ -5,6 +5,7 @@ from contextvars import ContextVar
 from typing import Any, cast
 
 from langchain.agents.middleware import ModelRequest, ToolCallRequest
+from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.config import get_config
@@ -134,6 +135,11 @@ class LimitsMiddleware(ModelMiddleware, ToolMiddleware):
         used, maxima = record.get("used", {}), record.get("maxima", self._maxima)
         return {name: max(0, maximum - used.get(name, 0)) for name, maximum in maxima.items()}
 
+    def check_price(self, model: BaseChatModel) -> None:
+        """Raise `ConfigurationError`, before anything is spent, if a cost limit lacks this model's price."""
+        if "cost" in self._counters and (name := declared_name(model)):
+            self._prices.cost(Usage(name, 0, 0, provider=provider_of(model).name))
+
     async def _around_model(self, request: ModelRequest[Any], call: CallModel, io: IO) -> ModelResult:
         config = get_config()
         parent = next((asked for counts, asked in _callers.get() if counts is self._unsaved), None)
@@ -144,9 +150,7 @@ class LimitsMiddleware(ModelMiddleware, ToolMiddleware):
         else:
             outer = parent.runtime.config
             budget = self._budget(parent, outer, stored_usage(parent.state) or current_usage(parent, outer))
-        if "cost" in self._counters and (name := declared_name(request.model)):
-            # An unknown price fails before anything is spent.
-            self._prices.cost(Usage(name, 0, 0, provider=provider_of(request.model).name))
+        self.check_price(request.model)
         if limit := budget.take(["model_calls"], needs=_SPENDING):
             self.log.record(request, "limit", limit, "reached")
             raise LimitReachedError(limit, self._maxima[limit])

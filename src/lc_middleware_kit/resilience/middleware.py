@@ -76,6 +76,7 @@ class ResilienceMiddleware(ModelMiddleware, ToolMiddleware):
     Attributes:
         log: The log in use.
         max_retries: As given.
+        fallback_models: As given, with a model in place of each name.
     """
 
     _shared_with_copies = ("_breakers", "_fallback_breakers")
@@ -123,8 +124,8 @@ class ResilienceMiddleware(ModelMiddleware, ToolMiddleware):
         self._policy = Policy(
             self._backoff, seconds, total, deadline is not None, clients, TimeLimiter(), self.log
         )
-        self._fallbacks = _loaded(fallback_models)
-        self._fallback_breakers = {id(model): self._new_breaker(model) for model in self._fallbacks}
+        self.fallback_models = _loaded(fallback_models)
+        self._fallback_breakers = {id(model): self._new_breaker(model) for model in self.fallback_models}
         self._breakers: LRUCache[Hashable, Breaker] = LRUCache(_MODELS_REMEMBERED)
 
     def named_tools(self) -> Mapping[str, Collection[str]]:
@@ -144,7 +145,7 @@ class ResilienceMiddleware(ModelMiddleware, ToolMiddleware):
         breaker = self._breakers.get(key) or self._breakers.setdefault(key, self._new_breaker(model))
         routes = [Route(model, breaker)] + [
             Route(other, self._fallback_breakers.setdefault(id(other), self._new_breaker(other)))
-            for other in self._fallbacks
+            for other in self.fallback_models
             if other is not model
         ]
         return await Failover(self._policy, key, routes, request, call, io).response()

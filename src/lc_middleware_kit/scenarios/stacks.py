@@ -160,7 +160,10 @@ class _Stack:
         given = {
             name: value for name, value in self._options.items() if name in ("fallback_models", "timeout")
         }
-        self._merge(ResilienceMiddleware, {}, given | ({"retry_tools": retry_tools} if retry_tools else {}))
+        given |= {"retry_tools": retry_tools} if retry_tools else {}
+        for model in self._merge(ResilienceMiddleware, {}, given).fallback_models:
+            # Otherwise a missing price would first show in the middle of an outage.
+            self.add(LimitsMiddleware).check_price(model)
         self.add(ExecutionLogMiddleware)
         return arrange(map(self._finished, self.layers))
 
