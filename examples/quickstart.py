@@ -19,7 +19,7 @@ def main(model: str | None) -> None:
 
     print("== 1. E-mail: the model never sees who it writes to, and a person approves ==\n")
     play(mail, "田中さんに返信して")
-    print("A phone number that the user types stops at the door.\n")
+    print("A phone number that the user types is blocked before any model sees it.\n")
     play(mail, "090-1234-5678 に連絡して")
 
     print("== 2. Resilient: a tool fails, the main model is down, and the answer comes ==\n")

@@ -7,7 +7,9 @@ from pydantic import Field
 
 from .toolbox import Toolbox, fold, load
 
-Address = Annotated[str, Field(pattern=r"^[^@\s]+@[^@\s]+\.[^@\s]+$")]
+_WORD, _LABEL = r"[A-Za-z0-9_%+'=-]+", r"[A-Za-z0-9]+(-+[A-Za-z0-9]+)*"
+ADDRESS = rf"^{_WORD}(\.{_WORD})*@({_LABEL}\.)+[A-Za-z]{{2,}}$"
+Address = Annotated[str, Field(pattern=ADDRESS)]
 
 
 class Mailbox(Toolbox):

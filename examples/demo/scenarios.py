@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from langgraph.graph.state import CompiledStateGraph
+from langgraph.store.memory import InMemoryStore
 
 from lc_middleware_kit import (
     ExecutionLog,
@@ -25,6 +26,7 @@ from .toolbox import Toolbox
 Tools = TypeVar("Tools", bound=Toolbox)
 
 PROMPT = "日本語で簡潔に答えてください。マークダウンは使わないでください。"
+COOLDOWN = 10  # Seconds. The default of 30 is long to watch.
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ def email_demo(model: str | None = None) -> Demo[Mailbox]:
         mailbox.tools,
         read_only=["list_emails", "read_email"],  # Every other tool needs approval.
         reveal_to=["list_emails"],  # It may search by a real name.
+        on_new_message="keep",  # A draft waits for its reviewer while the user goes on talking.
+        store=InMemoryStore(),  # It lists the drafts of every thread, for the reviewer's inbox.
         system_prompt=f"{PROMPT}返信を頼まれたら、メールを読み、確認を求めずに send_email を呼んでください。",
         log=log,
     )
@@ -67,6 +71,7 @@ def resilient_demo(model: str | None = None) -> ResilientDemo:
         fallback_models=[chat_model(model, research_script, alias="backup")],
         retry_tools=["search_web", "query_database"],
         tool_limits={"search_web": 3},
+        middleware=[ResilienceMiddleware(cooldown=COOLDOWN)],
         log=log,
     )
     agent = create_resilient_agent(

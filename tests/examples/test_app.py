@@ -1,3 +1,4 @@
+from concurrent.futures import wait
 from pathlib import Path
 
 import pytest
@@ -17,7 +18,12 @@ class Tab:
         self.open(page)
 
     def run(self):
+        """Run the page, and again when its turns have ended, as its timer would."""
         assert not self.app.run().exception
+        running = [turn for one in self.app.session_state.sessions.values() for turn in one.running.values()]
+        if running:
+            wait(running)
+            assert not self.app.run().exception
         return self
 
     def open(self, page):
@@ -48,8 +54,12 @@ class Tab:
         return "\n".join(item.proto.body for item in self.app.get("html") if containing in item.proto.body)
 
     @property
+    def session(self):
+        return self.app.session_state.sessions["email_demo", None]
+
+    @property
     def outbox(self):
-        return self.app.session_state["email_demo"].demo.toolbox.outbox
+        return self.session.demo.toolbox.outbox
 
     @property
     def is_asking(self):
@@ -66,22 +76,43 @@ def test_the_card_shows_what_the_model_never_saw_and_approval_sends_it(drafted):
     assert drafted.outbox == []
     drafted.click("承認して送信")
     model_side = drafted.html('class="line"')
-    assert "@hidden.example</mark>" in model_side
+    assert "to=<mark>" in model_side
     assert not any(value in model_side for value in (ADDRESS, "田中", "03-5550"))
     assert [mail["to"] for mail in drafted.outbox] == [ADDRESS]
     assert drafted.texts[-1] == f"{ADDRESS} に送信しました。"
     assert not drafted.is_asking
 
 
-def test_a_bad_edit_is_kept_to_be_corrected(drafted):
-    drafted.click("編集").set("text_input", "宛先", "office").set("text_area", "本文", "別の本文です。")
-    drafted.click("この内容で送信")
-    assert "受け付けられません" in drafted.texts[-1]
+def test_a_bad_edit_names_its_cause_and_is_kept_to_be_corrected(drafted):
+    causes = {
+        "": "入力してください",
+        "a@example.com, b@example.com": "1つだけ",
+        "taro@example、co.jp": "カンマ",
+        "田中 <taro@example.com>": "空白",
+        "たろう@example.com": "英数字",
+        "taro@example": "形になっていません",
+        "taro@example..jp": "形になっていません",
+        "taro@example.jp;": "形になっていません",
+    }
+    drafted.click("編集").set("text_area", "本文", "別の本文です。")
+    for typo, cause in causes.items():
+        drafted.set("text_input", "宛先", typo).click("この内容で送信").click("編集")
+        assert cause in drafted.app.error[0].value
     assert drafted.outbox == []
-    drafted.click("編集").set("text_input", "宛先", " ｏｆｆｉｃｅ＠example.com").click("この内容で送信")
+    drafted.set("text_input", "宛先", " ｏｆｆｉｃｅー１＠example.com").click("この内容で送信")
     assert drafted.outbox == [
-        {"to": "office@example.com", "subject": "Re: 打ち合わせの日程", "body": "別の本文です。"}
+        {"to": "office-1@example.com", "subject": "Re: 打ち合わせの日程", "body": "別の本文です。"}
     ]
+
+
+def test_an_approval_is_answered_once_however_late_the_second_click(drafted):
+    session = drafted.session
+    [approval] = session.exchanges[0].reply.approvals
+    session.decide(approval, "approve")
+    session.decide(approval, "approve")
+    drafted.run()
+    session.decide(approval, "reject")
+    assert [exchange.reply.status for exchange in session.exchanges] == ["pending_approval", "success"]
 
 
 def test_a_reason_brings_a_new_draft_and_none_ends_the_turn(drafted):
@@ -139,6 +170,18 @@ def test_each_turn_marks_its_own_tools():
     assert (first.count("✓"), second.count("✓")) == (3, 2)
     assert "✓ 天気" in first
     assert "✓ 荷物追跡" in second
+
+
+def test_a_long_text_is_shown_in_part_and_a_longer_one_is_refused():
+    tab = Tab("masking").click("例文で試す")
+    assert "山田" not in tab.html('class="document"')
+    assert "A-20418" in tab.html('class="document"')
+    assert "山田 花子" in tab.open("mail").open("masking").html('class="values"')
+    tab.set("text_area", "文章を貼り付ける", "\n".join(f"to: m{n}@example.com" for n in range(600)))
+    assert tab.click("確認する").html('class="values"').count("@example.com") == 100
+    assert "ほかに 500 件あります。" in [caption.value for caption in tab.app.caption]
+    tab.set("text_area", "文章を貼り付ける", "あ" * 100_001).click("確認する")
+    assert "100,000 文字以内" in tab.app.error[0].value
 
 
 def test_a_missing_key_names_the_fix(monkeypatch):

@@ -10,6 +10,7 @@ import pytest
 
 from examples.demo import ModelSetupError, chat_model, mail_script
 from examples.demo.console import width, wrap
+from examples.demo.placeholders import placeholders_in
 from tests.provider_server import Fault, ProviderServer
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -49,7 +50,7 @@ def test_real_values_are_in_the_outer_columns_only(output):
         assert value in user
         assert value in tool
         assert value not in model
-    assert re.search(r"to=u\d{6}@hidden", model)
+    assert f"to={placeholders_in(model, 'email')[0]}" in model
 
 
 @pytest.mark.parametrize(
@@ -73,8 +74,8 @@ def test_columns_line_up_and_fit(output):
     assert max(map(width, output.splitlines())) <= 80
 
 
-def test_wrapping_counts_cells_and_keeps_placeholders_whole():
-    assert wrap("田中ｻﾝへ EMAIL_K7Q2MX に送る。", 14) == ["田中ｻﾝへ ", "EMAIL_K7Q2MX ", "に送る。"]
+def test_wrapping_counts_cells_and_keeps_addresses_whole():
+    assert wrap("田中ｻﾝへ a@example.jp に送る。", 14) == ["田中ｻﾝへ ", "a@example.jp ", "に送る。"]
     assert wrap("a\x1b[2Jb", 14) == ["a [2Jb"]
 
 

@@ -1,11 +1,16 @@
 """The resilient page: switches that break things, and what the middleware does about it."""
 
+from math import ceil
+
 import streamlit as st
-from app.chat import chat, open_page
+from app.chat import chat
+from app.labels import LIMITS
 from app.markup import tagged_lines
+from app.page import open_page
 from app.session import Exchange, Session
 from demo import resilient_demo
 from demo.research import FAILURE_RATES
+from demo.scenarios import COOLDOWN
 
 from lc_middleware_kit import Event
 
@@ -28,29 +33,27 @@ OUTCOMES = {
     "scheduled": "失敗",
     "switched": "切り替え",
     "open": "ブレーカーで遮断",
-    "half_open": "復旧を確認",
+    "half_open": "復旧したかを試す",
     "closed": "復旧",
     "limited": "実行せず",
     "refused": "超えた分は実行せず",
     "reached": "到達したため終了",
 }
-CIRCUITS = {"closed": ("good", "正常"), "open": ("bad", "遮断中"), "half_open": ("warn", "確認中")}
-LIMITS = {
-    "model_calls": "モデル呼び出し",
-    "tool_calls": "ツール呼び出し",
-    "tool_limits[search_web]": "ウェブ検索",
-}
+REASONS = {"circuit_open": "メインは遮断中", "server_error": "サーバーの障害"}
 
 
 def timeline(exchange: Exchange) -> None:
-    start = exchange.events[0].time
     tagged_lines(
-        (*KINDS[event.kind], f"{event.time - start:.1f}秒　{describe(event)}") for event in exchange.events
+        (
+            *KINDS.get(event.kind, ("plain", event.kind)),
+            f"{event.time - exchange.started:.1f}秒　{describe(event)}",
+        )
+        for event in exchange.events
     )
 
 
 def describe(event: Event) -> str:
-    reason = f"（{event.reason}）" if event.reason else ""
+    reason = f"（{REASONS.get(event.reason, event.reason)}）" if event.reason else ""
     return f"{LIMITS.get(event.name, event.name)}: {OUTCOMES.get(event.outcome, event.outcome)}{reason}"
 
 
@@ -72,19 +75,28 @@ def switches(session: Session) -> None:
 
 def breakers(session: Session) -> None:
     st.markdown("**サーキットブレーカー**")
-    lines = [
-        (
-            *CIRCUITS[circuit.state],
-            circuit.model + (f"（連続 {circuit.failures} 回失敗）" if circuit.failures else ""),
-        )
-        for circuit in session.demo.resilience.circuits()
-    ]
+    is_cooling = any(circuit.retry_in for circuit in session.demo.resilience.circuits())
+    st.fragment(circuits, run_every=1 if is_cooling or session.running else None)(session)
+    st.caption(f"5回続けて失敗したモデルは、{COOLDOWN}秒のあいだ呼び出しません。")
+
+
+def circuits(session: Session) -> None:
+    lines = []
+    for circuit in session.demo.resilience.circuits():
+        name = circuit.model + (f"（連続 {circuit.failures} 回失敗）" if circuit.failures else "")
+        if circuit.state == "closed":
+            lines.append(("good", "正常", name))
+        elif circuit.state == "half_open":
+            lines.append(("warn", "確認中", name))
+        elif circuit.retry_in:
+            lines.append(("bad", "遮断中", f"{name}\nあと {ceil(circuit.retry_in)} 秒"))
+        else:
+            lines.append(("warn", "確認待ち", f"{name}\n次の呼び出しで試します"))
     tagged_lines(lines or [("plain", "待機", "まだ呼び出していません。")])
-    st.caption("5回続けて失敗したモデルは、30秒のあいだ呼び出しません。")
 
 
 def remaining(session: Session) -> None:
-    st.markdown("**このターンの残り回数**")
+    st.markdown("**直近のターンの残り回数**")
     state = session.demo.agent.get_state({"configurable": {"thread_id": session.thread_id}}).values
     most = session.demo.limits.remaining({})
     for name, left in session.demo.limits.remaining(state).items():
@@ -96,7 +108,7 @@ session = open_page(
     "失敗したツールは再試行し、止まったモデルは予備に切り替えます。終わらない処理は、回数の上限で止めます。",
     resilient_demo,
 )
-main, side = st.columns([3, 1], gap="medium")
+main, side = st.container(key="split").columns([3, 1], gap="medium")
 with side:
     for panel in (switches, breakers, remaining):
         with st.container(border=True):

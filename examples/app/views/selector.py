@@ -1,8 +1,9 @@
 """The tool selector page: which of the twelve tools each turn was offered."""
 
 import streamlit as st
-from app.chat import chat, open_page
+from app.chat import chat
 from app.markup import tool_tiles
+from app.page import open_page
 from app.session import Exchange
 from demo import selector_demo
 

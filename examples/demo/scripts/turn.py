@@ -8,6 +8,18 @@ from typing import Any
 
 from lc_middleware_kit.testing import ModelCall
 
+from ..placeholders import placeholders_in
+
+PLEASE = (
+    r"(?:おいて)?(?:ください|下さい|くれ(?:る|ますか|ない)?|もらえ(?:る|ますか)|[ほ欲]しい|ね)?[\s。.!?]*$"
+)
+"""What may follow the verb of a request."""
+
+
+def words(text: str) -> list[str]:
+    """The runs of kanji and of katakana, which carry a request's meaning."""
+    return re.findall("[一-鿿々]+|[ァ-ヶ][ァ-ヶー]*", text)
+
 
 @dataclass(frozen=True)
 class Step:
@@ -51,6 +63,14 @@ class Turn:
         """The first match in the request, or ""."""
         match = re.search(pattern, self.request, re.IGNORECASE)
         return match[0] if match else ""
+
+    @property
+    def forbids(self) -> bool:
+        """Whether the request says not to do something."""
+        return bool(self.says("ないで|なくて|ずに|不要|[いや要]らない|やめて|以外"))
+
+    def placeholders(self, pii_type: str) -> list[str]:
+        return placeholders_in(self.request, pii_type)
 
     def mentions(self, text: str) -> int:
         """How many of a text's words are in the request."""
