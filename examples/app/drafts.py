@@ -1,7 +1,9 @@
 """A draft that waits for approval, and the three ways to answer it."""
 
 import re
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 from unicodedata import normalize
 
 import streamlit as st
@@ -25,9 +27,13 @@ ADDRESS_FAULTS = {
 }
 
 
-def draft_card(session: Session, approval: Approval, title: str, reviewer: str | None) -> None:
+def draft_card(session: Session, approval: Approval, title: str, reviewer: Callable[[], str | None]) -> None:
+    """Draw a draft. `reviewer` is asked at the click, which may also be what submits a newly typed name."""
+
+    def answer(decision: str, **details: Any) -> None:
+        session.decide(approval, decision, reviewer=reviewer(), **details)
+
     draft = {name: str(approval.args.get(name, "")) for name in FIELDS}
-    answer = partial(session.decide, approval, reviewer=reviewer)
     button = partial(st.button, disabled=bool(session.running))
     # The keys hold the approval's id, so that a late click cannot answer the next draft.
     with st.container(border=True, key=f"approval-{approval.id}"):
@@ -52,7 +58,7 @@ def problems_in(draft: dict[str, str]) -> dict[str, str]:
 
 
 @st.dialog("下書きを編集")
-def _edit_dialog(answer: partial[None], approval_id: str, draft: dict[str, str]) -> None:
+def _edit_dialog(answer: Callable[..., None], approval_id: str, draft: dict[str, str]) -> None:
     kept = f"edited-{approval_id}"  # An edit that was not accepted is there to correct.
 
     def submit() -> None:
@@ -76,7 +82,7 @@ def _edit_dialog(answer: partial[None], approval_id: str, draft: dict[str, str])
 
 
 @st.dialog("下書きを差し戻す")
-def _reject_dialog(answer: partial[None], approval_id: str) -> None:
+def _reject_dialog(answer: Callable[..., None], approval_id: str) -> None:
     def submit() -> None:
         answer("reject", reason=st.session_state[f"reason-{approval_id}"].strip() or None)
         st.rerun()

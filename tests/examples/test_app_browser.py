@@ -19,6 +19,8 @@ PATIENCE = 60_000
 SCREENS = {"desktop": {"width": 1440, "height": 780}, "phone": {"width": 390, "height": 740}}
 ADDRESS = "taro.tanaka@example.co.jp"
 SENT = f"{ADDRESS} に送信しました。"
+# With no GPU, drawing animations would be most of the work.
+STILL = "* { animation: none !important; transition: none !important; caret-color: transparent !important; }"
 IS_ON_TOP = """element => {
     const box = element.getBoundingClientRect();
     return element.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));
@@ -84,7 +86,9 @@ class Tab:
         return self
 
     def start(self, name, title):
-        self.open(name, title).click("リセット")
+        if not self.page.get_by_role("heading", name=title).count():
+            self.open(name, title)
+        self.click("リセット")
         expect(self.exchanges.or_(self.cards).or_(self.page.locator(".document, .record"))).to_have_count(0)
         self.settle()
         return self
@@ -141,6 +145,7 @@ def page(request, browser, url):
         page.set_default_timeout(PATIENCE)
         page.route(lambda address: urlsplit(address).hostname != "127.0.0.1", refuse)
         page.goto(url)
+        page.add_style_tag(content=STILL)
         expect(page.get_by_placeholder("メッセージを入力")).to_be_visible()
         yield page
     assert outside == []

@@ -40,7 +40,11 @@ def origin(item: Approval | ApprovalRecord) -> str:
     return f"同僚の会話 {number}" if number else "あなたの会話"
 
 
-def waiting(reviewer: str | None) -> None:
+def reviewer() -> str | None:
+    return st.session_state.reviewer.strip() or None
+
+
+def waiting() -> None:
     approvals = pending_approvals(session.demo.agent, limit=PAGE + 1)
     label(f"承認待ち（{len(approvals)}）" if len(approvals) <= PAGE else f"承認待ち（古い順に {PAGE} 件）")
     for approval in approvals[:PAGE]:
@@ -73,7 +77,7 @@ session = open_page(
     email_demo,
 )
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    name = st.text_input("承認者の名前", "総務担当", 40, "reviewer", width=180, persist_state="session")
+    st.text_input("承認者の名前", "総務担当", 40, "reviewer", width=180, persist_state="session")
     st.button("同僚の依頼を追加", on_click=add_requests, disabled=bool(session.running))
 with st.container(key="answer"):
     latest = session.exchanges[-1] if session.exchanges else None
@@ -84,6 +88,6 @@ with st.container(key="answer"):
         scroll_to("answer", occasion=len(session.exchanges))
 left, right = st.columns(2, gap="medium")
 with left, st.container(gap="xsmall", key="waiting"):
-    waiting(name.strip() or None)
+    waiting()
 with right, st.container(gap="xsmall", key="history"):
     history()

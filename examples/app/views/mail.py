@@ -26,10 +26,10 @@ def drafts(exchange: Exchange) -> None:
     if new:
         with st.container(key=f"new-{exchange.id}", gap="xsmall"):
             for approval in new:
-                draft_card(session, approval, "このメールを送信しますか", "本人")
+                draft_card(session, approval, "このメールを送信しますか", lambda: "本人")
     for approval in approvals:
         if approval not in new:
-            draft_card(session, approval, "前の下書きは、承認待ちのまま残っています", "本人")
+            draft_card(session, approval, "前の下書きは、承認待ちのまま残っています", lambda: "本人")
 
 
 def folders(mailbox: Mailbox) -> None:
