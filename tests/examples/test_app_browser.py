@@ -79,8 +79,14 @@ class Tab:
         return sidebar
 
     def open(self, name, title):
-        self.sidebar(is_open=True).get_by_role("link", name=name).click()
-        expect(self.page.get_by_role("heading", name=title)).to_be_visible()
+        link = self.sidebar(is_open=True).get_by_role("link", name=name)
+        heading = self.page.get_by_role("heading", name=title)
+        link.click()
+        try:
+            expect(heading).to_be_visible(timeout=PATIENCE / 6)
+        except AssertionError:  # On a starved machine, Streamlit may let the old page's timer undo the click.
+            link.click()
+            expect(heading).to_be_visible()
         self.sidebar(is_open=False)
         self.settle()
         return self
@@ -281,6 +287,7 @@ def test_the_inbox_lists_every_thread_and_keeps_who_answered(drafted, page):
     drafted.click("差し戻す")
     page.get_by_label("理由").fill("中止")
     drafted.click("差し戻しを確定")
+    drafted.see("送信を取りやめました。")
     expect(page.locator(".record")).to_contain_text(
         [re.compile("差し戻し.*hanako.*理由: 中止"), re.compile("送信済み.*taro.*高橋 <b>実</b>が承認")]
     )
