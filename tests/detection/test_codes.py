@@ -5,8 +5,8 @@ from string import ascii_letters, digits
 
 import pytest
 
-from lc_middleware_kit.detection import Scanner, scan
-from tests.detection.marks import rescan
+from lc_middleware_kit.detection import PII_TYPES, Scanner, scan
+from tests.detection.marks import load_sample, rescan, score
 
 HEX = "0123456789abcdef"
 
@@ -89,6 +89,11 @@ def test_codes_are_found(marked):
         "ログイン画面でエラー E4012 が出ます。Chrome 131、端末は PC-00412、チケットは INC0048217 です。",
         "車で10-15分です。駐車場は 09-18 時。トラックの型式は ABC-1234。",
         "契約の解除は 2026年 4月、違約金 33000 円、問い合わせは 0570 から。",
+        "ZIPは ⟦secret:mitsumori0412⟧ で開きます",
+        "ライン追加して！⟦social_handle:kenken_0505⟧",
+        "My Discord tag is ⟦social_handle:NightOwl⟧",
+        "YouTubeチャンネルは ⟦social_handle:@KenCamp⟧ です",
+        "https://github.com/⟦social_handle:tkymd⟧ と https://github.com/rails/rails",
         "Set max_tokens to 4096.",
         "パスワードの件は内線 2201 か、注文番号 Ab12cd34 で。",
     ],
@@ -114,6 +119,12 @@ def test_a_topic_marks_the_words_around_it_that_have_its_shape(marked):
 )
 def test_their_look_alikes_are_left_alone(marked):
     assert rescan(marked) == marked
+
+
+def test_scores_hold_on_the_development_text():
+    result = score(load_sample("codes"), scan, set(PII_TYPES) - {"person_name"})
+    assert result.precision >= 0.95
+    assert result.recall >= 0.92
 
 
 @pytest.mark.parametrize("prefix", ["", "call_", "toolu_01", "resp_", "req_", "run-", "chatcmpl-"])

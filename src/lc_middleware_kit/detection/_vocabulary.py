@@ -55,27 +55,28 @@ LOOSE = frozenset(
 # Words that label nothing, but make a word of the right shape nearby worth masking.
 CUES = {
     "secret": """
-        ログイン サインイン 認証 解凍 暗号 無線lan wifi wi-fi 復元 フレーズ シード 管理画面 login log_in logon
-        sign_in creds securestring mnemonic seed_phrase recovery_phrase
+        ログイン サインイン 認証 解凍 zipは zipの で開 暗号 無線lan wifi wi-fi 復元 フレーズ シード 管理画面
+        login log_in logon sign_in creds securestring mnemonic seed_phrase recovery_phrase
     """,
     PIN: """
-        解除 施錠 ロック 鍵 金庫 テンキー 二段階 2段階 届いた数字 sms texted unlock keypad door combination
-        2fa mfa totp
+        解除 開け 施錠 ロック 鍵 金庫 テンキー 二段階 2段階 届いた数字 sms texted unlock keypad door
+        combination 2fa mfa totp
     """,
     KEY: "api webhook oauth",
     "social_handle": """
-        フォロー 垢 アカ 裏アカ 投稿 配信者 友だち追加 友達追加 id検索 ゲーマータグ ハンドル チャット
-        メッセンジャー xの xは xで x( dm ig fb threads pixiv twitch steam linkedin reddit mastodon weibo zalo
-        viber qiita zenn noteの noteは paypay venmo xbox gamertag messenger follow_me my_handle her_handle
-        his_handle
+        フォロー 垢 アカ 裏アカ 投稿 配信者 友だち追加 友達追加 フレンド ライン追加 ライン交換 ライン教え
+        id検索 ゲーマータグ ハンドル チャット メッセンジャー xの xは xで x( dm ig fb threads pixiv twitch
+        steam linkedin reddit mastodon weibo zalo viber qiita zenn noteの noteは paypay venmo xbox gamertag
+        messenger follow_me my_handle her_handle his_handle
     """,
     "national_id": """
         idカード 身分 国民 市民 国籍 本国 母国 現地 外国 海外 住民 住基 税務 id番号 中国 台湾 韓国 香港
         ベトナム フィリピン インド ネパール ミャンマー マレーシア シンガポール ブラジル ペルー メキシコ 米国
         アメリカ カナダ 英国 イギリス ドイツ フランス イタリア スペイン オーストラリア タイの タイ人 id_card
-        id_number identity national citizen tax taxpayer payroll social
+        id_number identity national citizen tax taxpayer payroll social french german italian spanish dutch
+        chinese korean indian thai vietnamese canadian brazilian
     """,
-    "license_plate": "車 トラック バイク ナンバー car vehicle truck van parked rego",
+    "license_plate": "車 トラック バイク ナンバー car vehicle truck van parked registration rego",
 }
 
 WORDS = {

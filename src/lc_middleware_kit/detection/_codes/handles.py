@@ -16,6 +16,7 @@ _MENTION = pattern(
 _PROFILE = pattern(
     r"/(?:(?<=twitter\.com/)|(?<=\bx\.com/)|(?<=instagram\.com/)|(?<=facebook\.com/)|(?<=\bt\.me/)|"
     r"(?<=\bnote\.com/)"
+    r"|(?<=\bu/)|(?<=//github\.com/)(?=[a-z0-9-]++(?![!-~]))"
     r"|(?<=linkedin\.com/)in/|(?<=line\.me/)(?:r/)?ti/p/[~@]?|(?<=tiktok\.com/)@|(?<=youtube\.com/)@|"
     r"(?<=threads\.net/)@)"
     rf"(?!(?:intent|share|sharer|home|search|hashtag|explore|reel|groups|pages|login|help"
@@ -34,7 +35,7 @@ _AFTER = pattern(
     r",? ?(?:さん|くん|ちゃん|様|氏|まで|をフォロー|(?:can|could|would|please|pls|thanks|fyi|do you)\b)"
 )
 _OF_CODE = pattern(
-    "変数|関数|メソッド|デコレー|アノテーション|クラス|パラメー|引数|付け|定義|パッケージ|decorat|annotat|variable|フォルダ|ファイル|チャンネル|リポジトリ|ブランチ"
+    "変数|関数|メソッド|デコレー|アノテーション|クラス|パラメー|引数|付け|定義|パッケージ|decorat|annotat|variable|フォルダ|ファイル|チャンネル(?!は)|リポジトリ|ブランチ"
 )
 _BETWEEN_WORDS = pattern(r"(?<=[a-z]{2} |[a-z], )@\w+(?: [a-z]|[.!?]\s|\Z)")
 _AFTER_A_WORD = pattern(r"(?<=[a-z,] )[!-~]+(?:[ -~]{2}|\s*\Z)")
@@ -70,9 +71,8 @@ def looks_like_a_handle(text: str, start: int, end: int, *, is_told: bool, is_na
     """Tell whether a word in talk about social media is somebody's name there. An "ID" before it tells so."""
     word = text[start:end]
     if word[0] == "@":
-        return not _OF_CODE.search(text, max(0, start - 30), end + 30) and not (
-            word[1:2].isupper() or text.startswith("\n", end)
-        )
+        is_code = _OF_CODE.search(text, max(0, start - 30), end + 30) or text.startswith("\n", end)
+        return not is_code and (word.islower() or not text[max(0, start - 3) : start].isascii())
     if word.isupper() or is_term(word):
         return False
     if is_told and not text[max(0, start - 3) : start].isascii():

@@ -16,7 +16,7 @@ _LABEL_GOES_ON = r"[ _-]?(?:番号|コード|id|no\b\.?|number|code|アカウン
 _ASIDE = r"\((?![!-~]+\)(?! ?[:=]))[^()\n]{0,14}\)"
 _MARKS = r"""(?:[ \t"'`*:=「『】\]()、→]|=?>|は|が|を|も|って|(?<= )(?:is|was)\b)*+"""
 _GAP = pattern(
-    rf"(?i)(?P<tail>(?:{_LABEL_GOES_ON}|{_ASIDE}|ユーザー?名?|user ?name|handle|答え|の)*+)"
+    rf"(?i)(?P<tail>(?:{_LABEL_GOES_ON}|{_ASIDE}|ユーザー?名?| ?user ?name| ?handle| tag|答え|の)*+)"
     rf"(?P<marks>{_MARKS})"
     r"(?:(?<=:)\r?\n *+(?=\S++\s*?(?:\n|\Z)))?(?!_)"
 )
@@ -74,8 +74,15 @@ def _is_handle(code: re.Match[str], label: _Label) -> bool:
         is_field = ":" in label.marks and handle.islower() and _ENDS_A_STATEMENT.match(text, code.end())
         is_odd = _HANDLE_MARK.match(handle) or (is_field and not label.word.islower())
         return bool(is_odd) and label.marks in (" ", ":", ": ", "は") and not label.tail
-    is_named = is_an_id or ": " in label.marks or "." in handle or not (label.word + label.marks).isascii()
-    return bool(_HANDLE_MARK.match(handle)) or (is_named and handle.islower() and label.tail != "の")
+    is_written_so = handle.islower() or (bool(label.tail) and not handle.isupper() and not handle.istitle())
+    is_named = (
+        is_an_id
+        or (label.tail and " is" in label.marks)
+        or ": " in label.marks
+        or "." in handle
+        or not (label.word + label.marks).isascii()
+    )
+    return bool(_HANDLE_MARK.match(handle)) or bool(is_named and is_written_so and label.tail != "の")
 
 
 def _is_secret(word: re.Match[str], label: _Label) -> bool:

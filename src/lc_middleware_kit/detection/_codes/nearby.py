@@ -13,7 +13,7 @@ from lc_middleware_kit.detection._layout import Layout
 from lc_middleware_kit.detection._numbers.identifiers import identify
 from lc_middleware_kit.detection._pattern import KANJI, UNIT, pattern
 from lc_middleware_kit.detection._placeholders import BLANK
-from lc_middleware_kit.detection._vocabulary import KEY, LOOSE, NUMBER, PIN, TOPIC, TYPE_OF, VAGUE
+from lc_middleware_kit.detection._vocabulary import CONTRARY, KEY, LOOSE, NUMBER, PIN, TOPIC, TYPE_OF, VAGUE
 
 # How many characters a value may stand after its label, and before it. A cue reaches half as far.
 _AFTER, _BEFORE = 120, 40
@@ -24,7 +24,7 @@ _ANOTHER_ID = pattern(
 )
 # A sentence states the word, or it has a line or a field to itself. Code and logs set words differently.
 _STATED = pattern(
-    r"""(?i)(?:(?:[^ -~\ufffc]|\A|\ufffc(?= )) {0,4}[-:(]?|\w\((?=\W)|": ?(?=\W)|[:,/=>] |[a-z] \(|\b"""
+    r"""(?i)(?:(?:[^ -~\ufffc]|\A|\ufffc(?= )) {0,4}[-:(!?]?|\w\((?=\W)|": ?(?=\W)|[:,/=>] |[a-z] \(|\b"""
     r"""(?:is|was|are|it's|its|i'm|am|uses?|try|with|to|at|as|on|me"""
     r"""|and|or|be|code|pin|id|no\.?|number|user|handle|account|plate|reg\w*|(?-i:[A-Z]{2,5})|\w+string) )"""
     r"""["']?\Z"""
@@ -163,10 +163,13 @@ def _secret(word: re.Match[str], near: Mention, distance: float) -> re.Match[str
 def _is_something_else(layout: Layout, found: re.Match[str], kind: str) -> bool:
     """Its own label or its own shape outranks a topic."""
     said, distance = layout.label(*found.span())
-    if distance == DIRECT and said not in ("", NUMBER) and TYPE_OF.get(said, said) != TYPE_OF.get(kind, kind):
-        is_vague = said in (TOPIC, VAGUE, "credit_card") and kind in ("social_handle", "national_id")
-        if not is_vague or layout.lowered.endswith("番号", 0, found.start()):
-            return True
+    is_named = (
+        distance == DIRECT and said not in ("", NUMBER) and TYPE_OF.get(said, said) != TYPE_OF.get(kind, kind)
+    )
+    if said in (TOPIC, VAGUE) and kind in ("social_handle", "national_id"):  # アカウント, "account"
+        is_named = is_named and layout.lowered.endswith("番号", 0, found.start())
+    if is_named and (said in CONTRARY or not found[0].islower()):  # ZIP labels no word as a postal code
+        return True
     grouped = _NOT_DIGITS.sub("-", found[0])
     verdict = len(grouped) == len(found[0]) > 9 and identify(grouped.replace("-", ""), grouped, NO_LABEL)
     return bool(verdict and not verdict[1])

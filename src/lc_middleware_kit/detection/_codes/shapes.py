@@ -22,5 +22,6 @@ SHAPES = {
 }
 # Up to a space, a quote or the next parameter, without the punctuation that ends a sentence.
 WORD = pattern(
+    r"(?!(?<=[^ -~])[!?])"
     r"[!#-&*+\--9=?-Z^_a-z~](?:(?:(?![&;][\w.]+=)[!#-&(-+\--;=?-_a-z|~])*[!#-&*+\-/-9=?-Z^_a-z~])?"
 )
