@@ -17,7 +17,7 @@ from lc_middleware_kit.detection._vocabulary import CONTRARY, KEY, LOOSE, NUMBER
 
 # How many characters a value may stand after its label, and before it. A cue reaches half as far.
 _AFTER, _BEFORE = 120, 40
-_MOST_LABELS = 6  # on either side of a word
+_MOST_LABELS = 6  # that are tried before a word
 _ANOTHER_ID = pattern(
     r"(?i)(?:(?P<user>\bid|[^ -~]id|ユーザー?名?|アカウント名?|user ?(?:name)?|handle)"
     r"|ssid|エラー|error|内線|\bext|room|部屋|no\.|[¥$])\W{0,3}(?:は|is)?\W?\Z"
@@ -67,12 +67,7 @@ def find_nearby_codes(layout: Layout, taken: list[Finding]) -> Iterator[Finding]
         position = max(position, mention.start - _BEFORE)
         while (word := WORD.search(free, position)) and word.start() < mention.end + _AFTER:
             start, position = word.span()
-            if (
-                position - start < 3
-                or start in layout.settled
-                or _DATE.match(word[0])
-                or not _is_candidate(word)
-            ):
+            if start in layout.settled or not _is_candidate(word):
                 continue
             index = bisect_left(ends, start + 1)
             for near in (*mentions[max(0, index - _MOST_LABELS) : index][::-1], *mentions[index : index + 2]):
@@ -94,12 +89,13 @@ def _topics(layout: Layout) -> Iterator[Mention]:
 
 def _is_candidate(word: re.Match[str]) -> bool:
     text, start = word.string, word.start()
+    if len(word[0]) < 3 or _DATE.match(word[0]):
+        return False
     if word[0].isalpha() and text[max(0, start - 2) : start].isascii() and not _PHRASE.match(text, start):
         return bool(_FOREIGN_PLATE.match(text, start) or _GROUPS.match(text, start))
-    before = text[max(0, start - 16) : start]
-    return (
-        "~" < before[-1:] < BLANK or bool(_STATED.search(text, start - len(before), start))
-    ) and not _IN_CODE.match(text, start)
+    follows_japanese = "~" < text[start - 1 : start] < BLANK  # the usual case, told quickly
+    is_stated = follows_japanese or _STATED.search(text, max(0, start - 16), start)
+    return bool(is_stated) and not _IN_CODE.match(text, start)
 
 
 def _value(layout: Layout, word: re.Match[str], near: Mention) -> Span | None:
