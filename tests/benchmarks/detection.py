@@ -20,6 +20,8 @@ def main():
     parser.add_argument("--data", type=Path, metavar="FOLDER")
     parser.add_argument("--only", choices=["accuracy", "speed", "scaling", "start"])
     options = parser.parse_args()
+    if options.only in (None, "start"):
+        print_start()  # first, as a child process inherits this one's peak memory
     if options.only in (None, "accuracy", "speed"):
         sets, peers = load_sets(options.data), load_peers()
     if options.only in (None, "accuracy"):
@@ -29,8 +31,6 @@ def main():
         print_speed(sets, peers)
     if options.only in (None, "scaling"):
         print_scaling()
-    if options.only in (None, "start"):
-        print_start()
 
 
 if __name__ == "__main__":

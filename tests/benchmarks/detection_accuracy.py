@@ -10,11 +10,18 @@ TYPES = {
     "addresses": ("address",),
     "phone, My Number, e-mail, card": ("phone_number", "my_number", "email", "credit_card"),
 }
+CODE_TYPES = {
+    "secrets, IPs, plates, handles, foreign ids": (
+        *("secret", "ip_address", "license_plate", "social_handle", "national_id"),
+    ),
+    "all but names": tuple(type for type in PII_TYPES if type != "person_name"),
+}
 # The set, the types that count, and the figures to print.
 ROWS = [
     *[("unseen", types, ("precision", "recall")) for types in TYPES],
     ("unseen, in English", "names", ("precision", "recall")),
-    ("business", "all", ("precision", "recall")),
+    *[("unseen_codes", types, ("precision", "recall")) for types in CODE_TYPES],
+    *[(name, "all", ("precision", "recall")) for name in ("business", "correspondence", "codes")],
     ("names_wiki", "names", ("f1",)),
     ("names_web", "names", ("f1",)),
     ("addr_hard", "addresses", ("recall",)),
@@ -33,7 +40,7 @@ def print_accuracy(sets, peers):
     print(f"\n| Set | Types | Spans | Figure | {' | '.join(finders)} |\n|{'---|' * (4 + len(finders))}")
     for name, types, figures in ROWS:
         if records := sets.get(name):
-            scores = [score(records, find, TYPES[types]) for find in finders.values()]
+            scores = [score(records, find, (TYPES | CODE_TYPES)[types]) for find in finders.values()]
             cells = [", ".join(f"{getattr(result, figure):.3f}" for figure in figures) for result in scores]
             row = [name, types, str(scores[0].spans), ", ".join(figures), *cells]
             print(f"| {' | '.join(row)} |", flush=True)

@@ -47,7 +47,9 @@ class Peer(NamedTuple):
 
 def load_sets(folder):
     """Records by set. Of a public set only every second record, as the others were used in development."""
-    sets = {name: load_sample(name) for name in ("business", "unseen")}
+    sets = {
+        name: load_sample(name) for name in ("business", "correspondence", "codes", "unseen", "unseen_codes")
+    }
     sets["unseen, in English"] = [record for record in sets["unseen"] if is_english(record[0])]
     for name in PUBLIC:
         if folder and (folder / f"{name}.jsonl").is_file():
