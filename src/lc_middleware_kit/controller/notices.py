@@ -27,6 +27,10 @@ _NOTICES = MappingProxyType(
             "利用の上限に達したため、処理を中止しました。",
             "The request was stopped because it reached a usage limit.",
         ),
+        "limit_after_acting": (
+            "利用の上限に達したため、途中で中止しました。実行済みの操作がないか、やり直す前にご確認ください。",
+            "The request reached a usage limit partway. Please check what was done before trying again.",
+        ),
         "thread_busy": (
             "この会話では別の処理が進行中です。終わってから、もう一度お送りください。",
             "This conversation is busy with another request. Please send yours again when that is done.",

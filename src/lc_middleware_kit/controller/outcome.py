@@ -85,9 +85,13 @@ class Outcome:
             is_refusal = isinstance(self.error, ApprovalNotPendingError | ApprovalExpiredError)
             if not is_refusal and self._has_acted(thread):
                 fields["message"] = notice("failed_after_acting", language)  # Not "try again".
+            elif fields["status"] == "limit_reached" and fields["tools_run"]:
+                fields["message"] = notice("limit_after_acting", language)
         elif self.is_paused:
             status = "pending_approval" if any(map(is_question, self.interrupts)) else "interrupted"
-            fields.update(status=status, message=notice(status, language))
+            # Where approvals are kept, the user who reads this is not the one who approves.
+            is_kept = status == "pending_approval" and thread.approval and thread.approval.keeps
+            fields.update(status=status, message=notice("waiting" if is_kept else status, language))
         else:
             fields.update(self._ending(thread, turn, language, has_acted=bool(fields["tools_run"])))
         return AgentResponse(**fields)
