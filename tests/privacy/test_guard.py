@@ -124,6 +124,21 @@ def test_a_number_in_json_leaves_it_valid():
     }
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("depth", [1, 2])
+def test_a_number_in_json_inside_a_json_string_leaves_both_valid(depth, indent):
+    text = json.dumps([{"備考": "至急", "tel": 9038472915}, {"tel": 8051736294, "数": 3}], indent=indent)
+    for _ in range(depth):
+        text = json.dumps({"body": text, "note": "電話: 09038472915, 不在"})
+    agent, model = guarded([tool_call("lookup"), echo], [returning(text)])
+    assert invoke_agent(agent, "調べて").message == text
+    seen = model.calls[1].last.text
+    assert "38472915" not in seen
+    for _ in range(depth):
+        seen = json.loads(seen)["body"]
+    assert [row["tel"][:4] for row in json.loads(seen)] == ["0XX-", "0XX-"]
+
+
 def test_a_known_value_is_masked_without_context_as_a_whole_word_and_history_stays():
     agent, model = guarded(["はい", tool_call("lookup"), "はい"], [returning("該当: 森 / 青森 / 森林")])
     thread = invoke_agent(agent, "森に行きたい").thread_id

@@ -2,7 +2,6 @@
 
 import json
 import re
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -16,6 +15,7 @@ from lc_middleware_kit._placeholders import NAME
 from lc_middleware_kit._text import Edit, splice
 from lc_middleware_kit.detection import Finding, TextTooLongError
 from lc_middleware_kit.errors import KitError
+from lc_middleware_kit.masking.json_numbers import json_numbers
 from lc_middleware_kit.masking.links import keep_links, links_in
 from lc_middleware_kit.masking.names import Name, is_one_name, readings_among, surname_first
 from lc_middleware_kit.masking.policy import Action, Policy, mark
@@ -28,8 +28,6 @@ UNSCANNABLE = "unscannable"
 NEEDS_ESCAPE = re.compile(r'["\\\x00-\x1f]')
 
 _OUTCOMES = {"pseudonymize": "pseudonymized", "redact": "redacted", "mask": "masked", "report": "reported"}
-_JSON_STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"')
-_JSON_NUMBER = re.compile(r"-?[0-9][0-9.eE+]*+(?=\s*[,\]}])")
 _ESCAPE = re.compile(r"\\|%[0-9A-Fa-f]{2}|&#?\w+;")
 _DOUBLED_BACKSLASHES = re.compile(r"\\+(?=u[0-9a-fA-F]{4})")
 # After a Mr. To or a Ms. May, "to" and "may" are still words.
@@ -181,8 +179,9 @@ class Masker:
             return text
         if item.python_type:
             hits = [hits[0]._replace(start=0, end=len(text), parts=())]
-        numbers = _json_numbers(text, hits) if self.source != "input" else {}
-        hits = [hit._replace(end=numbers.get(hit.start, hit.end)) for hit in hits] if numbers else hits
+        numbers = json_numbers(text, [hit.start for hit in hits]) if self.source != "input" else {}
+        if numbers:
+            hits = [hit._replace(end=numbers[hit.start].end) if hit.start in numbers else hit for hit in hits]
         in_links = {edit[0] for link in links_in(text, [(*h[:2], "") for h in hits]) for edit in link.edits}
         values = [self._value(text[hit.start : hit.end], hit.type, hit.start in in_links) for hit in hits]
         # A placeholder by itself stands for its value wherever it is copied, and so has no original.
@@ -202,7 +201,8 @@ class Masker:
                 # Whatever stand-in comes next may begin with a letter or a digit.
                 following = text[end : end + 16] if end not in starts else "0"
                 stand_in = self.vault.stopped(stand_in, following)
-            stand_in = f'"{stand_in}"' if start in numbers else stand_in
+            if number := numbers.get(start):
+                stand_in = number.quote + stand_in + number.quote
             if action == "pseudonymize":
                 written.append((start + shift, start + shift + len(stand_in), as_written))
                 is_plain = value == as_written and start not in numbers and not NEEDS_ESCAPE.search(value)
@@ -260,17 +260,3 @@ def _merged(found: list[Hit], known: list[Hit]) -> list[Hit]:
         if hit.end > covered:
             merged.append(hit if hit.start >= covered else hit._replace(start=covered, parts=()))
     return merged
-
-
-def _json_numbers(text: str, hits: list[Hit]) -> dict[int, int]:
-    """The start and end of each hit that is a bare number in JSON, where a stand-in needs quotes."""
-    numbers = (_JSON_NUMBER.match(text, hit.start) for hit in hits if text[hit.start - 1] in ":,[ \t\n")
-    digits = [number.span() for number in numbers if number]
-    if not digits:
-        return {}
-    try:
-        json.loads(text)
-    except (ValueError, RecursionError):
-        return {}
-    edges = [edge for string in _JSON_STRING.finditer(text) for edge in string.span()]
-    return {start: end for start, end in digits if edges and bisect_right(edges, start) % 2 == 0}
