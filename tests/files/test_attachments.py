@@ -3,6 +3,8 @@
 import json
 import pickle
 import threading
+from base64 import encodebytes
+from random import Random
 
 import pytest
 from langchain_core.messages import HumanMessage
@@ -15,6 +17,7 @@ from lc_middleware_kit import (
     UnmaskedRequestError,
     invoke_agent,
     protect,
+    scan,
 )
 from lc_middleware_kit.privacy import attachments
 from lc_middleware_kit.privacy.rewriter import Rewriter
@@ -99,6 +102,29 @@ def test_each_shape_of_block(shape):
 @pytest.mark.parametrize("shape", RESULTS)
 def test_each_shape_of_result(shape, name):
     assert_masked(seen_from_tool(RESULTS[shape](FILES[name])).content)
+
+
+@pytest.mark.parametrize("name", ["sjis.csv", "jis.txt", "jis.eml", "quoted.eml"])
+@pytest.mark.parametrize("wrapped", [False, True])
+def test_the_bare_base64_of_a_text_file(name, wrapped):
+    content = encodebytes(FILES[name]).decode() if wrapped else encoded(FILES[name])
+    record = {"filename": name, "content": content}
+    assert_masked(seen_from_tool(content).content)
+    assert_masked(json.loads(seen_from_tool(record).text)["content"])
+    assert_masked(json.loads(seen_from_tool(json.dumps(record)).text)["content"])
+
+
+@pytest.mark.parametrize("encoding", ["cp932", "iso2022_jp", "utf-8"])
+def test_a_line_of_base64_in_prose_is_hidden_whole(encoding):
+    line = encoded("山田 花子さんの電話は090-3847-2915です".encode(encoding))
+    assert line[4:20] not in seen_from_tool(f"件名は {line} でした").text
+
+
+def test_base64_that_is_no_text_stays():
+    random = Random(0)
+    keys = [encoded(random.randbytes(size)) for size in [9, 16, 32, 48, 300] * 100]
+    assert not attachments.holds_file(json.dumps(keys))
+    assert not [key for key in keys if scan(key)]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Find the stretches of Base64 that hold text, as a mail's subject or a token's payload does."""
 
+import re
 from base64 import urlsafe_b64decode
 from collections.abc import Iterator
 
@@ -13,6 +14,8 @@ _BASE64 = pattern(
     r"(?<![A-Za-z0-9+/])(?:[A-Za-z0-9+/]{60,76}+\r?\n(?=[A-Za-z0-9+/]{4}))*+[A-Za-z0-9+/]{4,}+"
     r"(?<=[^ ]{12})={0,2}"
 )
+# Random bytes are often valid Shift_JIS, but seldom hold two common characters or a run of ASCII.
+_LIKE_SHIFT_JIS = re.compile(rb"(?:[\x82\x83\x88-\x97][\x40-\xfc]){2}|[ -~]{10}")
 _CONTROL = pattern("[\0-\b\x0e-\x1f]")
 
 
@@ -26,9 +29,17 @@ def encoded_texts(layout: Layout) -> Iterator[tuple[Span, str]]:
         if not found or found[0].islower() or found[0].isupper() or found[0].isdigit():
             continue
         try:
-            data = urlsafe_b64decode(found[0] + "==")
-            text = data.decode("iso2022_jp" if b"\x1b$" in data else "utf-8")
+            text = _decoded(urlsafe_b64decode(found[0] + "=="))
         except ValueError:
             continue
         if not _CONTROL.search(text):
             yield found.span(), text
+
+
+def _decoded(data: bytes) -> str:
+    try:
+        return data.decode("iso2022_jp_ext" if b"\x1b$" in data else "utf-8")
+    except UnicodeDecodeError:
+        if not _LIKE_SHIFT_JIS.search(data):
+            raise
+    return data.decode("cp932")

@@ -12,7 +12,7 @@ from lc_middleware_kit.files import HEAD_BYTES, Part, UnreadableFileError, joine
 from lc_middleware_kit.files.errors import damaged, unsupported
 from lc_middleware_kit.files.formats import is_mime
 from lc_middleware_kit.files.limits import check_size
-from lc_middleware_kit.files.text import JIS_ESCAPE, without_jis
+from lc_middleware_kit.files.text import JIS_ESCAPE, decode, without_jis
 
 MEDIA = frozenset(
     {"image", "image_url", "input_image", "audio", "input_audio", "video", "video_url", "media"}
@@ -43,12 +43,15 @@ _NO_TEXT = {"image": "an image", "audio": "audio", "video": "a video"}
 _DATA_URL = re.compile(r"data:(?P<type>[\w.+-]+/[\w.+-]+|(?=;))(?P<options>(?:;[^;,\s]{1,200}){0,8}),")
 # How a PDF, a ZIP archive and an old Office file begin in Base64.
 _PDF, _ZIP, _OLE = "JVBERi0", "UEsDB", "0M8R4KGx"
+_BASE64 = r"(?:[\w+/-]{60,76}+(?:\r?\n|(?:\\r)?\\n)(?=[\w+/-]{2}))*+[\w+/-]++={0,2}"
 _EMBEDDED = re.compile(
     r"(?:data:(?!image/|font/)[\w.+/;=-]{0,200};base64,(?=[\w+/]{4})"
-    rf"|(?<![\w+/-])(?=(?:{_PDF}|{_ZIP}|{_OLE})[\w+/-]{{50}}))"
-    r"(?:[\w+/-]{60,76}+(?:\r?\n|(?:\\r)?\\n)(?=[\w+/-]{2}))*+[\w+/-]++={0,2}",
+    rf"|(?<![\w+/-])(?=(?:{_PDF}|{_ZIP}|{_OLE})[\w+/-]{{50}})){_BASE64}",
     re.ASCII,
 )
+# A text file has no mark at its start, so only a whole string, or a whole JSON value, is tried.
+_WHOLE_VALUE = re.compile(rf'(?<![^"])(?=[\w+/-]{{40}}){_BASE64}(?:\s+|\\r|\\n)*+(?![^"])', re.ASCII)
+_LINES = re.compile(rb"\xff\xfe|[^\0-\b\n\x0e-\x1a]*+\n[^\0-\b\x0e-\x1a]++\Z")
 _FILE_START = re.compile(r"%PDF-|data:|From |\s{0,8}[\w-]{1,40}: ", re.ASCII)
 _ENCODED_MAIL = re.compile(r"(?im)^content-transfer-encoding: *(?:base64|quoted-p)|=\?[\w-]+\?[bq]\?")
 _TEXT_TYPE = re.compile(r"(?i)text/|(?:json|xml|yaml)\b")
@@ -188,7 +191,9 @@ def holds_file(text: str) -> bool:
     if _FILE_START.match(text) and (_is_mail(text) or _is_pdf(text) or _is_data_url(text)):
         return True
     has_hint = "base64," in text or _PDF in text or _ZIP in text or _OLE in text
-    return has_hint and _EMBEDDED.search(text) is not None
+    if has_hint and _EMBEDDED.search(text):
+        return True
+    return any(_is_text_file(value[0]) for value in _WHOLE_VALUE.finditer(text))
 
 
 def read_string(text: str) -> Reading:
@@ -203,9 +208,10 @@ def read_string(text: str) -> Reading:
 
     def replace(file: re.Match[str]) -> str:
         readings.append(reading := Attachment(file[0]).read())
-        is_quoted = text[file.start() - 1 : file.start()] == '"' == text[file.end() : file.end() + 1]
+        is_quoted = file.string[file.start() - 1 : file.end() + 1] == f'"{file[0]}"'
         return json.dumps(reading.text, ensure_ascii=False)[1:-1] if is_quoted else reading.text
 
+    text = _WHOLE_VALUE.sub(lambda value: replace(value) if _is_text_file(value[0]) else value[0], text)
     opened = without_jis(_EMBEDDED.sub(replace, text))
     error = next((reading.error for reading in readings if reading.error), None)
     return Reading(opened, error, sum(reading.parts_withheld for reading in readings))
@@ -227,6 +233,13 @@ def _is_pdf(text: str) -> bool:
 
 def _is_mail(text: str) -> bool:
     return is_mime(text[:HEAD_BYTES].encode(errors="replace")) and _ENCODED_MAIL.search(text) is not None
+
+
+def _is_text_file(base64: str) -> bool:
+    """Several lines of text. Keys, hashes and tokens decode to none."""
+    with suppress(UnreadableFileError):
+        return bool(_LINES.match(data := _from_base64(base64)) and decode(data))
+    return False
 
 
 def _from_base64(text: str) -> bytes:
