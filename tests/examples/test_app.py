@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from examples.app.labels import TYPES
+from lc_middleware_kit.detection import PII_TYPES
 from tests.provider_server import Fault, ProviderServer
 
 MAIN = Path(__file__).parents[2] / "examples" / "app" / "main.py"
@@ -198,3 +200,7 @@ def test_a_real_model_answers_once_after_a_broken_stream(provider, monkeypatch):
             monkeypatch.setenv(name, value)
         tab = Tab().set("radio", "モデル", provider).run().say("やあ")
     assert tab.texts == ["やあ", "**こんにちは**"]
+
+
+def test_every_type_has_a_japanese_name():
+    assert set(TYPES) == set(PII_TYPES)

@@ -41,6 +41,7 @@ def test_an_unknown_mail_request_reads_and_drafts_nothing(mail, message):
     [
         ("田中さんに返信してください。", "taro.tanaka", "田中様"),
         ("田中さんのメールに返事を書いて", "taro.tanaka", "4月14日"),
+        ("田中さんのメールを読んで返信して", "taro.tanaka", "4月14日"),
         ("佐藤様に「削除しないでください」と伝えて", "hanako.sato", "削除しないでください"),
         ("鈴木さんに、確認しましたと返信して", "ichiro.suzuki", "確認しました"),
         ("請求書のメールに返信して", "ichiro.suzuki", "鈴木 一郎様"),

@@ -14,11 +14,15 @@ from lc_middleware_kit.testing import ModelCall, tool_call
 from .turn import PLEASE, Step, Turn, words
 
 WRITING = (
-    "(?:返信|返事|連絡|メール)を?(?:して|書いて|送って|送信して|お願い(?:します)?)|返信"
-    "|(?<=と)(?:送って|送信して|伝えて)"
+    "(?:読んで、?)?(?:返信|返事|連絡|メール)を?(?:して|したい|書いて|送って|送信して|お願い(?:します)?)"
+    "|返信|(?<=と)(?:送って|送信して|伝えて)"
 )
-READING = "読んで|見せて|開いて|教えて|(?:確認|表示)して|一覧|(?:届いて|来て)い?(?:る|ますか)|ある"
-FILLERS = "さん|さま|様|宛て?|について|受信箱?|メール|内容|一覧|届いた|来た|の件|全部|すべて|全て"
+READING = (
+    "読んで|読みたい|見せて|見たい|開いて|教えて|(?:確認|表示)して"
+    "|(?:届いて|来て)い?(?:る|ますか)|ある|ありますか|(?:一覧|受信箱|メール|内容)は?"
+)
+ALL = "全部|すべて|全て|みんな"
+FILLERS = f"さん|さま|様|宛て?|について|の件|受信箱?|メール|内容|一覧|届いた|来た|新しい|新着|未読|{ALL}"
 HELP = (
     "スクリプトのモデルにできるのは、メールの一覧、内容の確認、返信の下書きです。"
     "たとえば「受信メールを見せて」「田中さんに返信して」と話しかけてください。"
@@ -51,7 +55,7 @@ class Wish:
         addresses = [found for found in turn.placeholders("email") if found in rest]
         people = addresses + [found for found in turn.placeholders("person_name") if found in rest]
         # A second person, or a mail as the object of sending, is a forward. A second verb is another task.
-        is_forward = len(people) > 1 or (is_writing and "を" in rest)
+        is_forward = len(people) > 1 or (is_writing and "を" in rest and not match[2].startswith("読"))
         rest = re.sub("|".join([*map(re.escape, people), FILLERS]), " ", rest)
         if is_forward or re.search("[しっんいきれめべけ][てで]|ない|ずに", rest):
             return None
@@ -90,7 +94,7 @@ def _after_listing(turn: Turn, wish: Wish, listed: list[dict[str, Any]]) -> str 
     if len(mails) == 1:
         return tool_call("read_email", email_id=mails[0]["id"])
     opened = [step for step in turn.earlier if step.tool == "read_email"]
-    if opened and wish.is_writing and not turn.says("全部|すべて|全て|みんな"):
+    if opened and wish.is_writing and not turn.says(ALL):
         return tool_call("read_email", **opened[-1].args)
     lines = "".join(f"\n・{mail['from_name']}「{mail['subject']}」" for mail in mails)
     question = "\n\n返信は1通ずつです。「田中さんに返信して」のようにお伝えください。" * wish.is_writing
