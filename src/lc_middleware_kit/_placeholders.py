@@ -42,7 +42,7 @@ _BENT = MappingProxyType(
     {"_": [_GAP], "-": [_GAP], "@": [" ?", "[@%]4?0?", " ?"], ".": [r"\\{0,2}", r"\.", " ?"]}
 )
 _BENT_CODE = r"[0-9]{1,20}(?:[ \\_-]{1,4}[0-9]{1,20}){0,3}"
-_BENT_SPELLING = f"[{_LETTERS}][0-9]{{0,3}}(?![a-z])"
+_BENT_SPELLING = f"[{_LETTERS}](?:[1-9][0-9]{{0,2}})?(?![a-z0-9])"
 _DIGITS = re.compile("[0-9]+")
 _NOT_A_LETTER = re.compile("[^A-Z0-9]")
 _WIDE = re.compile("[０-９Ａ-Ｚａ-ｚ＿＠－．＼\u3000‐-―−]+")
@@ -126,13 +126,14 @@ def exact_pattern(types: tuple[str, ...]) -> re.Pattern[str]:
 @lru_cache(maxsize=64)
 def loose_pattern(types: frozenset[str]) -> re.Pattern[str]:
     """Matches what was surely meant as a placeholder, however it was garbled. A group names its type."""
-    code = r"\\{0,2}_(?=[A-Z]?[0-9])[A-Z0-9]{3,}[a-z]?(?:\\{0,2}_[0-9]{3,}[a-z]?)*+(?![A-Za-z0-9])"
+    code = r"\\{0,2}_(?=[A-Z]?[0-9])[A-Z0-9]{3,}[a-z]?(?:\\{0,2}_[0-9]+[a-z]?)*+(?![A-Za-z0-9])"
     heads = {name: re.escape(name.upper()).replace("_", r"\\{0,2}_") for name in sorted(types)}
     words = {name: f"(?<![A-Za-z0-9_]){head}{code}" for name, head in heads.items()}
     others = {
-        NAME: rf"(?<![A-Za-z0-9_])NAME{code}",
-        "email": r"(?i:(?<![\w.+-])[\w.+-]*+@hidden\.example)",
+        NAME: rf"(?<![A-Za-z0-9_])NAME(?:{code}|[0-9]{{6}}(?![0-9]))",
+        "email": r"(?i:(?<![\w.+-])[\w.+-]*+@hidden\.example)(?:[.-]?[a-z]+)*",
         "phone_number": rf"0XX-(?:[0-9]{{5,}}[a-z]?(?:-X+)?|[0-9]{{3}}-[0-9]{{3}}-XXXX)"
+        r"|(?<![0-9X+-])[0-9X+-]{0,12}[0-9]{6}[a-z]?-XXXX(?!-XX-XX)"
         rf"|(?<![A-Za-z0-9_])PHONE{code}",
         "date_of_birth": "XXXX-XX-XX_[0-9]+[a-z]?",
     }
@@ -235,11 +236,7 @@ def _readings(match: re.Match[str], heads: dict[str, list[str]]) -> Iterator[tup
                 yield pii_type, code + spelling, end
             # A number after a space may be a word of its own. After an underscore, it is part of the code.
             dropped = groups.pop()
-            if (
-                not groups
-                or has_tail
-                or ("_" in text[groups[-1].end() : dropped.start()] and len(dropped[0]) % 3 == 0)
-            ):
+            if not groups or has_tail or "_" in text[groups[-1].end() : dropped.start()]:
                 break
             spelling, end = "", groups[-1].end()
 

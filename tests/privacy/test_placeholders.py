@@ -23,6 +23,7 @@ from lc_middleware_kit import (
     stream_agent,
 )
 from lc_middleware_kit.detection import scan
+from lc_middleware_kit.detection.spellings import canonical
 from lc_middleware_kit.masking.keys import Keyring
 from lc_middleware_kit.masking.vault import Vault, as_batch
 from lc_middleware_kit.privacy.requests import CORRECTION
@@ -110,6 +111,9 @@ def test_spellings_share_a_code_and_each_restores_exactly(spellings):
         "山田太郎（ヤマダ ハナコ）様",
         "佐藤さん（スズキさんの上司）",
         "伊藤さん、伊東さん",
+        "フリガナ：ヤマダ タロウ\n氏名：山田 太郎\nフリガナ：サトウ ハナコ\n氏名：佐藤 花子",
+        "氏名：山田太郎\n配偶者フリガナ：ヤマダ ハナコ",
+        "氏名：山田太郎（やまだ はなこ）",
         "氏名：佐藤 健一\nフリガナ：\n\n氏名：スズキ ハナコ",
     ],
 )
@@ -123,8 +127,6 @@ def test_different_values_do_not(text):
         "山田太郎（ヤマダ タロウ）様",
         "山田 太郎（やまだ たろう）さん",
         "山田太郎（ヤマダタロウ）様",
-        "佐藤 大翔（さとう はると）さん",
-        "氏名：佐藤 大翔\nフリガナ：サトウ ハルト",
         "大野 翔太 (Shota Ohno) さん",
         "フリガナ：サトウ ケンイチ\n氏名：佐藤 健一",
         "氏名,フリガナ,ローマ字\n高橋 裕子,タカハシ ユウコ,Yuko Takahashi",
@@ -247,6 +249,13 @@ def test_words_that_resemble_a_placeholder_stay_words():
         assert vault.restore(text) == text
 
 
+def test_an_identifier_that_ends_like_a_placeholder_comes_back_unchanged():
+    vault = GUARD.vault("test")
+    name = vault.mask("田中さん")[:8]
+    text = f"FILE{name}, COLUMN_{name}, {name.lower()} と田中さん"
+    assert vault.restore(vault.mask(text)) == text
+
+
 def test_a_code_that_the_user_wrote_is_never_given_to_a_value(call):
     own = GUARD.vault("t").mask("田中さん")[:8]
     agent, model = guarded(echo, key=KEY)
@@ -357,7 +366,41 @@ class TestWhatAToolGets:
     def test_a_surname_field_gets_the_surname(self, name, surname):
         assert self.run(f"氏名: {name}", {"name": "person_name", "surname": "person_name"}) == [name, surname]
 
-    def test_so_does_a_structured_response(self):
+    @pytest.mark.parametrize(
+        "form",
+        [
+            "{email}.com",
+            "info.{email}",
+            "{name:.8}_41",
+            "{name}2024.pdf",
+            "NAME439288",
+            "090-{code}-XXXX",
+            "+81-XX-{code}-XXXX",
+        ],
+    )
+    def test_a_placeholder_that_was_built_upon_is_refused(self, form):
+        @tool
+        def act(value: str):
+            """Acts."""
+
+        def ask(sent):
+            name, email, phone = (
+                sent.placeholders(kind)[0] for kind in ("person_name", "email", "phone_number")
+            )
+            return tool_call("act", value=form.format(name=name, email=email, code=phone[4:10]))
+
+        assert invoke_agent(guarded([ask, "済"], [act], reveal_to="*")[0], CONTACT).refused_tools == ["act"]
+
+    def test_a_reading_is_cut_like_its_kanji(self):
+        def extract(sent):
+            reading = sent.placeholders("person_name")[1]
+            return tool_call("Contact", last_name=reading, first_name=reading)
+
+        agent, _ = guarded(extract, build={"response_format": ToolStrategy(Contact)})
+        contact = invoke_agent(agent, "山田太郎（ヤマダ タロウ）様").structured_response
+        assert contact == Contact(last_name="ヤマダ", first_name="タロウ")
+
+    def test_a_structured_response_gets_the_parts_of_a_name(self):
         def extract(sent):
             (name,) = sent.placeholders("person_name")
             return Contact(last_name=name, first_name=name).model_dump_json()
@@ -394,8 +437,8 @@ class TestWhatAToolGets:
         written = ["０９０（３８４７）２９１５", "東京都港区芝浦三丁目９番１４号", "Taro＠Example.JP"]
         args = {"phone": "phone_number", "address": "address", "email": "email"}
         assert self.run("、".join(written), args) == written
-        canonical = ["+819038472915", "東京都港区芝浦3-9-14", "Taro@example.jp"]
-        assert self.run("、".join(written), args, canonical_for=["act"]) == canonical
+        standard = ["+819038472915", "東京都港区芝浦3-9-14", "Taro@example.jp"]
+        assert self.run("、".join(written), args, canonical_for=["act"]) == standard
 
 
 @pytest.mark.parametrize(
@@ -439,6 +482,27 @@ def test_a_well_known_person_stays_readable(text):
 )
 def test_a_namesake_at_hand_is_masked(text):
     assert not re.search("坂本|龍馬|Einstein|Smith", str(masked(text)))
+
+
+@pytest.mark.parametrize(
+    ("pii_type", "written", "standard"),
+    [
+        ("address", "港区六本木六丁目十番一号", "港区六本木6-10-1"),
+        ("address", "船橋市本町六丁目1番", "船橋市本町6-1"),
+        ("address", "港区麻布十番二丁目二十一番地", "港区麻布十番2-21"),
+        ("email", "taro [at] example [dot] jp", "taro@example.jp"),
+        ("email", "jiro★example.jp", "jiro@example.jp"),
+        ("date_of_birth", "1975年4月9日T00:00:00", "1975-04-09"),
+        ("date_of_birth", "04/09/1975", "04/09/1975"),
+    ],
+)
+def test_canonical_forms(pii_type, written, standard):
+    assert canonical(pii_type, written) == standard
+
+
+def test_a_date_may_be_given_a_time():
+    vault = GUARD.vault("test")
+    assert vault.restore(vault.mask("生年月日 1975-04-09") + "T00:00:00") == "生年月日 1975-04-09T00:00:00"
 
 
 def test_a_birth_long_ago_is_no_contact_detail():

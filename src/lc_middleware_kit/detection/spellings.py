@@ -8,7 +8,7 @@ from datetime import date, datetime
 from lc_middleware_kit.detection._folding import Folded
 from lc_middleware_kit.detection._morphemes import readings
 from lc_middleware_kit.detection._names.lexicon import look_up, name_parts
-from lc_middleware_kit.detection._pattern import KANJI, pattern
+from lc_middleware_kit.detection._pattern import KANJI, NUMERALS, pattern
 
 __all__ = ["can_be_read", "canonical", "has_kanji", "identity", "look_up", "name_parts"]
 
@@ -20,14 +20,19 @@ _ERAS = {"明": 1867, "大": 1911, "昭": 1925, "平": 1988, "令": 2018}
 _ERAS |= dict(zip("MTSHR", _ERAS.values(), strict=True))
 _DATE = pattern(
     r"(?:([明大昭平令MTSHR])[治正和成.]? ?([0-9]{1,2}|元)|([0-9]{4}))"
-    r"(?: ?[年/.-] ?([0-9]{1,2}) ?[月/.-] ?([0-9]{1,2}) ?日?|([0-9]{2})([0-9]{2}))(?: 00:00:00|生(?:まれ)?)?"
+    r"(?: ?[年/.-] ?([0-9]{1,2}) ?[月/.-] ?([0-9]{1,2}) ?日?|([0-9]{2})([0-9]{2}))"
+    r"(?:[ T]00:00:00Z?|生(?:まれ)?)?"
 )
 _NOT_A_DIGIT = pattern("[^0-9]")
 _SEPARATOR = pattern(r"[\W_]+")
 _JAPAN = pattern(r"^\D*(?:\+ ?|00)81\D*0?")
-_COUNTED = pattern("(?!丁)([二三四五六七八九]?十)?([一二三四五六七八九])?(?=丁目)")
+_COUNTED = pattern("(?=[一二三四五六七八九十])([二三四五六七八九]?十)?([一二三四五六七八九])?")
+# Only from the 丁目 on, as 麻布十番 and 一番町 are names.
+_BLOCKS_IN_KANJI = pattern(f"[0-9{NUMERALS}]+丁目(?:[0-9{NUMERALS}]+(?:番地?|号))*")
+_AT = pattern(r"(?i)[\[({<]at[\])}>]|[★☆●◆■]|アット(?:マーク)?")
+_DOT = pattern(r"(?i)[\[({<]dot[\])}>]|ドット")
 _BLOCK_WORD = pattern("(?<=[0-9]) ?(?:丁目|番地の?|番|号(?!室)|の) ?(?=[0-9])")
-_LAST_BLOCK_WORD = pattern("(?<=[0-9])(?:番地|号(?![室棟館]))")
+_LAST_BLOCK_WORD = pattern("(?<=[0-9])(?:番地|番$|号(?![室棟館]))")
 _NAME_GAP = pattern("[ ・=]+")
 _HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
 # Old forms that a family register keeps, and that people type either way.
@@ -67,12 +72,13 @@ def canonical(pii_type: str, value: str) -> str:
         is_japanese = re.fullmatch("0[1-9][0-9]{8,9}", digits) or re.fullmatch("[789]0[0-9]{8}", text)
         return f"+81{digits.removeprefix('0')}" if is_japanese else digits
     if pii_type == "email":
-        local, at, domain = text.replace(" ", "").rpartition("@")
+        local, at, domain = _DOT.sub(".", _AT.sub("@", text)).replace(" ", "").rpartition("@")
         return local + at + domain.lower()
     if pii_type == "postal_code" and len(digits := _NOT_A_DIGIT.sub("", text)) == 7:
         return f"{digits[:3]}-{digits[3:]}"
     if pii_type == "address":
-        return _LAST_BLOCK_WORD.sub("", _BLOCK_WORD.sub("-", _COUNTED.sub(_in_digits, text)))
+        in_digits = _BLOCKS_IN_KANJI.sub(lambda blocks: _COUNTED.sub(_in_digits, blocks[0]), text)
+        return _LAST_BLOCK_WORD.sub("", _BLOCK_WORD.sub("-", in_digits))
     return _iso_date(text) if pii_type == "date_of_birth" else text
 
 

@@ -33,6 +33,7 @@ _DOUBLED_BACKSLASHES = re.compile(r"\\+(?=u[0-9a-fA-F]{4})")
 # After a Mr. To or a Ms. May, "to" and "may" are still words.
 _SHORT_WORD = re.compile(r"[a-z]{1,3}")
 _SHORT_VALUE = 6
+_IDENTIFIER = re.compile("(?:(?<=[A-Z])(?<!XXXX)|(?<=[A-Z]_))NAME_|[Nn]ame_")
 
 
 class Hit(NamedTuple):
@@ -85,7 +86,7 @@ class Masker:
             if hits is None:
                 self.counts[UNSCANNABLE, "withheld"] += 1
                 continue
-            if (complete := self._with_known(item.text, hits)) != hits:
+            if (complete := self._with_own_words(item.text, self._with_known(item.text, hits))) != hits:
                 masked[item] = self._replace(item, complete)
             self.counts.update((hit.type, _OUTCOMES[hit.action]) for hit in complete)
         return masked
@@ -160,6 +161,17 @@ class Masker:
             return hits
         action: Action = "redact" if self.source == "output" else "pseudonymize"
         return _merged(hits, [Hit(item.start, item.end, item.type, action) for item in known])
+
+    def _with_own_words(self, text: str, hits: list[Hit]) -> list[Hit]:
+        """Hide an identifier such as `COLUMN_NAME_363` too, if it would be restored as somebody's name."""
+        if "_" not in text or self.source in ("middleware", "output"):
+            return hits
+        words = [
+            Hit(start, end, "word", "pseudonymize")
+            for start, end, entry in self.vault.placeholders_in(text)
+            if len(entry[0]) == 3 and _IDENTIFIER.match(text, start)
+        ]
+        return _merged(hits, words) if words else hits
 
     def _untrusted(self, text: str, findings: list[Finding]) -> list[Finding]:
         if not findings or not self._trusted_text:

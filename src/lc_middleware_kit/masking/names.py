@@ -14,9 +14,7 @@ _FOREIGN = re.compile("[A-Za-z・･=＝]")
 _READING_WORD = r"(?i:フリガナ|ﾌﾘｶﾞﾅ|ふりがな|よみ|ヨミ|読み|カナ|かな|ローマ字|英字|kana|yomi|romaji|reading)"
 _READING_LABEL = re.compile(rf"\W{{0,6}}\w{{0,6}}[(（]?{_READING_WORD}\w{{0,3}}\W{{1,6}}")
 _BRACKET = re.compile(r"(?:さん|様|氏)?\s?[(（【《]\s?")
-_HIRAGANA = re.compile(r"[ぁ-ゖー\s・]+")
 _FAR = 30
-_LONGEST_NICKNAME = 5
 
 
 class Name(NamedTuple):
@@ -71,14 +69,12 @@ def readings_among(text: str, names: Sequence[Name]) -> Iterator[tuple[Name, Nam
 
 
 def _is_reading(name: Name, reading: Name, gap: str) -> bool:
-    """Names stand side by side for many reasons, so the text has to say so, or the dictionary to agree."""
+    """Names stand side by side for many reasons, so the dictionary has to agree."""
     words, sounds = name.parts or (name.value,), reading.parts or (reading.value,)
-    is_labelled = name.start < reading.start and _READING_LABEL.fullmatch(gap)
-    is_bracketed = _BRACKET.fullmatch(gap)
-    if is_labelled or (is_bracketed and name.parts and _HIRAGANA.fullmatch(reading.value)):
-        return len(words) == len(sounds) or len(reading.value) > _LONGEST_NICKNAME
     if len(words) != len(sounds):
         cuts = ((reading.value[:cut], reading.value[cut:]) for cut in range(1, len(reading.value)))
         return len(words) == 2 and any(all(map(can_be_read, words, cut)) for cut in cuts)
     fits = list(map(can_be_read, words, sounds))
-    return False not in fits and any(fits) if is_bracketed else len(fits) > 1 and all(fits)
+    if _BRACKET.fullmatch(gap) or _READING_LABEL.fullmatch(gap):
+        return False not in fits and any(fits)
+    return len(fits) > 1 and all(fits)

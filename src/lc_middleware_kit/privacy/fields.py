@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from itertools import count, takewhile
 from typing import Any
 
 from langchain_core.utils.function_calling import convert_to_openai_function
 
-from lc_middleware_kit._placeholders import NAME, placeholder, unspelled
+from lc_middleware_kit._placeholders import NAME, placeholder, spelled, unspelled
 from lc_middleware_kit.detection.spellings import canonical
+from lc_middleware_kit.masking.codes import Entry
 from lc_middleware_kit.masking.names import is_surname_and_given_name
 from lc_middleware_kit.masking.vault import Vault
 from lc_middleware_kit.privacy.rewriter import Rewriter
@@ -24,15 +26,20 @@ def with_name_parts(data: Any, vault: Vault) -> Any:
     def cut(text: str, label: str | None) -> str:
         wanted = [index for index, field in enumerate(_FIELDS) if field.search(label or "")]
         for start, end, (code, pii_type, name, _) in vault.placeholders_in(text) if wanted else ():
-            parts = [vault.entry(NAME, part) for part in unspelled(code).split("_")]
-            if (start, end, pii_type, len(parts)) == (0, len(text), NAME, 2) and parts[0] and parts[1]:
-                # A reading shares its codes with the kanji, whose parts are not what the model chose.
-                is_spelled_so = all(part and part[2].casefold() in name.casefold() for part in parts)
-                if is_spelled_so and is_surname_and_given_name(name, parts[0][2], parts[1][2]):
-                    return placeholder(NAME, unspelled(code).split("_")[wanted[0]])
+            codes = unspelled(code).split("_")
+            if (start, end, pii_type, len(codes)) == (0, len(text), NAME, 2):
+                surname, given = (_spelled_as_in(name, part, vault) for part in codes)
+                if surname and given and is_surname_and_given_name(name, surname[2], given[2]):
+                    return placeholder(NAME, (surname, given)[wanted[0]][0])
         return text
 
     return Rewriter(cut).value(data) if NAME in vault.types else data
+
+
+def _spelled_as_in(name: str, code: str, vault: Vault) -> Entry | None:
+    """The spelling of a part that stands in this full name, which may be the reading of another."""
+    spellings = takewhile(bool, (vault.entry(NAME, spelled(code, number)) for number in count()))
+    return next((entry for entry in spellings if entry and entry[2] in name), None)
 
 
 def with_iso_dates(data: Any, schema: Any, vault: Vault) -> Any:

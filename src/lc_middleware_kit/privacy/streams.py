@@ -45,7 +45,11 @@ class StreamRestorer:
         cut = len(text) if is_last else self._unfinished_from(start)
         edits: list[Edit] = []
         if cut > start and (any(self._restorer.vault.placeholders_in(held)) or self._invented_in(held)):
-            edits = sorted([*self._restorer.edits(text), *self._invented_in(text)])
+            marks = self._invented_in(text)
+            values = (
+                e for e in self._restorer.edits(text) if not any(a < e[1] and e[0] < b for a, b, _ in marks)
+            )
+            edits = sorted([*values, *marks])
             for begin, end, _ in edits:
                 if begin < cut < end:  # The end of a whole placeholder only looked like the start of another.
                     cut = self._unfinished_from(end)
