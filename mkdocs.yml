@@ -85,7 +85,6 @@ nav:
       - benchmarks/inbox.md
       - benchmarks/outage.md
       - benchmarks/ranking.md
-      - benchmarks/tasks.md
   - 日本語:
       - ja/tutorial.md
       - ja/guard.md

@@ -14,9 +14,6 @@ from threading import Thread
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from examples.demo import Mailbox, mail_script
-from lc_middleware_kit.testing import ScriptedChatModel
-
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^ *```python[^\n]*\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
 
@@ -39,12 +36,13 @@ def test_a_pages_code_runs(page, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["README.md", "README.ja.md"])
-def test_the_readmes_code_sends_one_mail(name):
-    mailbox = Mailbox()
-    names = {"model": ScriptedChatModel(mail_script), **{tool.name: tool for tool in mailbox.tools}}
+def test_the_readmes_code_sends_one_mail(name, capsys):
     (code,) = blocks(ROOT / name)
-    exec(code, names)
-    assert (names["reply"].status, len(mailbox.outbox)) == ("success", 1)
+    exec(code, names := {})
+    seen, sent = capsys.readouterr().out.splitlines()
+    assert re.sub(r"\d+", "", seen) in re.sub(r"\d+", "", code)
+    assert "田中" not in seen
+    assert (names["reply"].status, sent) == ("success", "Sent to tanaka@example.co.jp")
 
 
 def outline(page):
