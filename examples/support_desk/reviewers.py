@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
+from fastapi import APIRouter, Depends, Header, HTTPException, Path, Query, Request, Response
 from pydantic import BaseModel, Field, model_validator
 
 from lc_middleware_kit import (
@@ -44,6 +44,12 @@ class Answer(BaseModel):
         return self
 
 
+class Decided(AgentResponse):
+    """`status` is that of the conversation. `outcome` says whether the refund was made."""
+
+    outcome: str
+
+
 @router.get("/inbox")
 async def inbox(
     request: Request,
@@ -62,16 +68,21 @@ async def decide(
     approval: Id,
     answer: Answer,
     reviewer: Annotated[str, Depends(signed_in)],
-) -> AgentResponse:
+) -> Decided:
     """Safe to send twice, and to two workers: the refund is made at most once."""
     result = await aresume_agent(
         request.state.agent, thread_id=thread, approval_id=approval, reviewer=reviewer, **dict(answer)
     )
+    outcomes = {record.id: record.outcome for record in await history(request, thread)}
+    if approval not in outcomes:
+        raise HTTPException(404, "This thread has no approval with this id.")
     if result.status == "pii_blocked":
         response.status_code = 422
     elif result.error:
         response.status_code = HTTP_STATUS.get(result.error.code, 502)
-    return result
+    elif outcomes[approval] not in ("success", "rejected"):
+        response.status_code = 502 if outcomes[approval] == "unknown" else 409
+    return Decided(**dict(result), outcome=outcomes[approval])
 
 
 @router.get("/threads/{thread}/approvals")

@@ -242,7 +242,8 @@ def test_the_inbox_pages_and_takes_edits_and_rejections(desk, chat):
 
 
 def test_a_refund_that_the_shop_refuses_is_on_record_as_an_error(desk, chat):
-    desk.answer(chat.ask_for_refund("A-1001を9000円返金して"))
+    answered = desk.answer(chat.ask_for_refund("A-1001を9000円返金して"))
+    assert (answered.status_code, answered.json()["outcome"]) == (409, "error")
     assert (desk.history(chat)[0]["outcome"], desk.refunds()) == ("error", {})
 
 
@@ -287,8 +288,8 @@ def test_bad_requests_name_their_cause_and_leave_the_approval_waiting(desk, chat
         ("reject", {"reason": "カード番号 4111 1111 1111 1111"}),
     ]:
         assert desk.answer(approval, decision, **fields).status_code == 422, (decision, fields)
-    assert desk.answer(approval | {"id": "0" * 32}).status_code == 409
-    assert desk.answer(approval | {"thread_id": "nobody"}).status_code == 409
+    assert desk.answer(approval | {"id": "0" * 32}).status_code == 404
+    assert desk.answer(approval | {"thread_id": "nobody"}).status_code == 404
     assert desk.http.get("/inbox?after=2", headers=REVIEWER).status_code == 422
     for text in ("", " \u3000\n", "あ" * 20_001, "\ud800"):
         headers = chat.headers | {"Content-Type": "application/json"}
