@@ -48,7 +48,7 @@ def test_an_outage_ends_on_the_backup():
     reply = invoke_agent(build_agent(down, [], backup=[backup], clock=clock), "こんにちは")
 
     assert (reply.status, reply.model) == ("success", "backup")
-    assert clock.sleeps == [5, 10]
+    assert clock.sleeps == [5, 5]
     # --8<-- [end:clock]
 
 
