@@ -17,10 +17,15 @@ CAUSES = {
 
 
 def heading(title: str, summary: str, reset: Callable[[], object]) -> None:
+    def start_over() -> None:
+        st.session_state.resets = st.session_state.get("resets", 0) + 1
+        reset()
+
     with st.container(horizontal=True, vertical_alignment="center", key="heading"):
         st.title(title, anchor=False)
-        st.button("リセット", icon=":material/refresh:", key="reset", on_click=reset)
-    st.caption(summary)
+        st.button("リセット", icon=":material/refresh:", key="reset", on_click=start_over)
+    # An empty page looks the same after a reset, so only this key tells a browser test that it is done.
+    st.container(key=f"resets-{st.session_state.get('resets', 0)}").caption(summary)
 
 
 def open_page(title: str, summary: str, build: Callable[[str | None], Demo[Any]]) -> Session:

@@ -94,7 +94,10 @@ class Tab:
     def start(self, name, title):
         if not self.page.get_by_role("heading", name=title).count():
             self.open(name, title)
+        marker = self.page.locator("[class*=st-key-resets-]").first
+        resets = int(re.search(r"st-key-resets-(\d+)", marker.get_attribute("class"))[1])
         self.click("リセット")
+        expect(self.page.locator(f".st-key-resets-{resets + 1}")).to_be_attached()
         expect(self.exchanges.or_(self.cards).or_(self.page.locator(".document, .record"))).to_have_count(0)
         self.settle()
         return self
@@ -236,6 +239,7 @@ def test_a_new_topic_gets_a_new_selection(tab):
     for number, (message, tools) in enumerate(turns.items()):
         tab.say(message)
         expect(tab.exchanges.nth(number).locator(".chosen small")).to_have_text(["search", *tools])
+        tab.settle()
 
 
 def test_each_turn_has_its_own_timeline_and_a_limit_is_named(tab):
