@@ -149,7 +149,9 @@ def test_each_tab_has_its_own_thread_which_lasts_until_a_reset(drafted):
 
 
 def test_an_outage_shows_in_the_timeline_the_breakers_and_the_limits():
-    tab = Tab("resilient").set("toggle", "メインのモデルを止める", True).click("緑茶の動向と売上を調べて")
+    tab = (
+        Tab("resilient").set("toggle", "メインのモデルを止める", True).run().click("緑茶の動向と売上を調べて")
+    )
     assert "146万円" in tab.texts[-1]
     assert all(text in tab.html("秒") for text in ("再試行", "予備へ", "ブレーカーで遮断", "ConnectionError"))
     assert "primary（連続 5 回失敗）" in tab.html("遮断中")
@@ -158,7 +160,7 @@ def test_an_outage_shows_in_the_timeline_the_breakers_and_the_limits():
 
 
 def test_with_failures_off_nothing_is_retried_and_limits_still_hold():
-    tab = Tab("resilient").set("toggle", "ツールがときどき失敗する", False)
+    tab = Tab("resilient").set("toggle", "ツールがときどき失敗する", False).run()
     assert "回数の上限" in tab.click("緑茶、紅茶、麦茶、ココアの動向は？").texts[-1]
     assert "上限に達した" in tab.click("新商品が売れるまで確認して").texts[-1]
     assert "再試行" not in tab.html("秒")
